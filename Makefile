@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
+
+.PHONY: run test lint install browser soak starter ablations
+
+run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
+	@exec $(BIN)/siteportal up $(ARGS)
+
+test: lint browser  ## Every check that CI runs
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
+	$(BIN)/pytest -s benchmarks/soak.py
+
+starter: .venv/installed  ## Train the shipped sound model, and measure its card
+	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
+		--about ml/starters/sound.about.json --out ml/starters/sound
+
+ablations: .venv/installed  ## The table in docs/sound.md
+	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
+
+install: .venv/installed
+
+browser:
+	@sh scripts/need-package chromium chromium chromium-browser google-chrome
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SitePortal needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/need-package python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	@touch $@

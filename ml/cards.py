@@ -1,0 +1,96 @@
+"""A model is a folder: `weights.safetensors` and the `card.json` that says what they are."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ml.errors import BadInputError
+
+STARTERS = Path(__file__).parent / "starters"
+WEIGHTS = "weights.safetensors"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class About:
+    """What only the person who trains a model can say about it."""
+
+    name: str
+    notice: str = "not validated on your site"
+    data: list[dict[str, str]] = field(default_factory=list)  # each with name, by and licence
+
+
+@dataclass(frozen=True)
+class Card:
+    sense: str
+    name: str
+    notice: str
+    labels: list[str]
+    needs_teaching: list[str]
+    input: dict[str, Any]
+    network: dict[str, Any]
+    thresholds: dict[str, Any]
+    recipe: dict[str, Any]
+    data: list[dict[str, str]]  # credit and licence, for this model and its ancestors
+    groups: list[str]  # what it and its ancestors trained on
+    sessions: list[str]
+    sha256: str
+    figures: dict[str, Any] = field(default_factory=dict)
+    format: int = FORMAT
+
+    @property
+    def version(self) -> str:
+        """What every finding names."""
+        return f"{self.name}@{self.sha256[:8]}"
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    card: Card
+
+
+def load(folder: Path, sense: str) -> Model:
+    """Read a model's card, and check the weights against it."""
+    try:
+        card = Card(**json.loads((folder / "card.json").read_bytes()))
+        weights = (folder / WEIGHTS).read_bytes()
+    except OSError as error:
+        raise BadInputError(
+            f"{folder} is not a model: it needs card.json and {WEIGHTS}."
+        ) from error
+    except (ValueError, TypeError) as error:
+        raise BadInputError(f"{folder / 'card.json'} is not a model card: {error}") from error
+    if card.format != FORMAT:
+        raise BadInputError(f"{folder} was made by a newer SitePortal.")
+    if card.sense != sense:
+        raise BadInputError(f"{folder} is a model for {card.sense}, not for {sense}.")
+    if digest(weights) != card.sha256:
+        raise BadInputError(f"The weights in {folder} are not those that its card describes.")
+    return Model(folder, card)
+
+
+@cache
+def starter(sense: str) -> Model:
+    return load(STARTERS / sense, sense)
+
+
+def save(folder: Path, card: Card, weights: bytes) -> Model:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / WEIGHTS).write_bytes(weights)
+    (folder / "card.json").write_text(json.dumps(asdict(card), indent=1) + "\n")
+    return Model(folder, card)
+
+
+def digest(weights: bytes) -> str:
+    return hashlib.sha256(weights).hexdigest()
+
+
+def read_about(path: Path) -> About:
+    try:
+        return About(**json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise BadInputError(f"{path} must be JSON with name, notice and data: {error}") from error

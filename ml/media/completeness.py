@@ -1,0 +1,45 @@
+"""Whether a media file ends where it should.
+
+FFmpeg plays whatever is left of a cut-off file without complaint, which would show the lost
+hours as hours that were never recorded.
+"""
+
+from pathlib import Path
+
+from av.audio.stream import AudioStream
+
+# A recorder that writes as it goes cannot know the length, and puts 0 or a value near 2 or 4 GiB.
+_PLACEHOLDER_SIZES = (range(64), range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000))
+_LONGEST_OGG_PAGE = 65_307
+_OGG_END_OF_STREAM = 0x04
+_STATES_ITS_LENGTH = {"aiff", "asf", "avi", "caf", "flac", "matroska", "mov"}
+
+
+def lacks_its_end(path: Path) -> bool:
+    """True for a WAV file shorter than its header says, or an Ogg file with no closing page."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        head = file.read(28)
+        file.seek(max(0, size - _LONGEST_OGG_PAGE))
+        tail = file.read()
+    match head[:4]:
+        case b"RIFF" if head[8:12] == b"WAVE":
+            stated = int.from_bytes(head[4:8], "little")
+            # Some writers count the 8 bytes of the RIFF header, or the whole header, twice.
+            return stated > size + 64 and not any(stated in r for r in _PLACEHOLDER_SIZES)
+        case b"RF64":
+            return int.from_bytes(head[20:28], "little") > size
+        case b"OggS":
+            page = tail[tail.rfind(b"OggS\0") :]
+            if len(page) < 27:
+                return True
+            lacing = page[27 : 27 + page[26]]
+            return not page[5] & _OGG_END_OF_STREAM or len(page) < 27 + page[26] + sum(lacing)
+    return False
+
+
+def states_its_length(stream: AudioStream) -> bool:
+    """Whether the duration comes from the file's header, and is not a guess from its bit rate."""
+    name = stream.container.format.name.split(",")[0]
+    # An MP3 has an encoder delay only if it has the header that also holds its length.
+    return name in _STATES_ITS_LENGTH or (name == "mp3" and bool(stream.start_time))

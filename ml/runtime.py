@@ -1,0 +1,49 @@
+"""Runs models with OpenVINO, which was the fastest CPU runtime measured.
+
+A model is exported on first use, by a process of its own, so that a worker never holds torch.
+"""
+
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import openvino
+from filelock import FileLock
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from ml.cards import Model
+from ml.errors import BadInputError
+
+
+class Session:
+    def __init__(self, onnx: bytes, threads: int = 1) -> None:
+        core = openvino.Core()
+        options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        self._request = core.compile_model(
+            core.read_model(onnx), "CPU", options
+        ).create_infer_request()
+
+    def run(self, *inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The first output, for one example."""
+        return self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])[0][0]
+
+
+def exported(model: Model, exporter: str) -> bytes:
+    """`exporter` is a module that, run with a model's folder and a path, writes ONNX there."""
+    cache = Path(os.environ.get("SITEPORTAL_CACHE_DIR") or user_cache_path("siteportal"))
+    cache.mkdir(parents=True, exist_ok=True)
+    path = cache / f"{model.card.sha256[:32]}-{version('siteportal')}.onnx"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            draft = path.with_suffix(".draft")
+            command = [sys.executable, "-P", "-m", exporter, str(model.folder), str(draft)]
+            done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+            if done.returncode:
+                cause = done.stderr.strip().rpartition("\n")[2]
+                raise BadInputError(f"The model in {model.folder} cannot be loaded: {cause}")
+            draft.replace(path)
+    return path.read_bytes()

@@ -1,0 +1,91 @@
+"""Labelled spans of time, and the arithmetic on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval = tuple[float, float]
+TOUCH_S = 0.01  # more than rounding, less than a frame
+
+
+@dataclass(frozen=True)
+class Span:
+    label: str
+    start_s: float
+    end_s: float
+    score: float = 1.0
+
+    def shifted(self, by_s: float) -> "Span":
+        return replace(self, start_s=self.start_s + by_s, end_s=self.end_s + by_s)
+
+    def overlaps(self, other: "Span") -> bool:
+        """Whether both have one label and share some time."""
+        return self.label == other.label and (
+            self.start_s < other.end_s and other.start_s < self.end_s
+        )
+
+
+def union(intervals: Iterable[Interval], gap: float = 0.0) -> list[Interval]:
+    """Sorted intervals, with those that overlap or lie within `gap` of each other joined."""
+    joined: list[Interval] = []
+    for start, end in sorted(intervals):
+        if joined and start - joined[-1][1] <= gap:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def merge(spans: Iterable[Span]) -> list[Span]:
+    """In order of start, with touching spans of one label joined. The best score stands."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.label, span.start_s)):
+        last = merged[-1] if merged else None
+        if last and last.label == span.label and span.start_s <= last.end_s + TOUCH_S:
+            end_s, score = max(last.end_s, span.end_s), max(last.score, span.score)
+            merged[-1] = replace(last, end_s=end_s, score=score)
+        else:
+            merged.append(span)
+    return sorted(merged, key=lambda span: (span.start_s, span.label))
+
+
+def subtract(intervals: Iterable[Interval], holes: Iterable[Interval]) -> list[Interval]:
+    """The time that is in `intervals` and not in `holes`."""
+    cuts, left = union(holes), []
+    first = 0
+    for start, end in union(intervals):
+        while first < len(cuts) and cuts[first][1] <= start:
+            first += 1
+        at = first
+        while at < len(cuts) and cuts[at][0] < end:
+            left.append((start, cuts[at][0]))
+            start = cuts[at][1]
+            at += 1
+        left.append((start, end))
+    return [(start, end) for start, end in left if end > start]
+
+
+def intersect(intervals: Sequence[Interval], others: Iterable[Interval]) -> list[Interval]:
+    """The time that is in both."""
+    return subtract(intervals, subtract(intervals, others))
+
+
+def length(intervals: Iterable[Interval]) -> float:
+    """The time covered, with overlaps counted once."""
+    return sum(end - start for start, end in union(intervals))
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The first index, and the one after the last, of each run of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def bridged(mask: NDArray[np.bool_], gap: float) -> NDArray[np.bool_]:
+    """With runs of True joined across up to `gap` False."""
+    joined = mask.copy()
+    for start, end in union(runs(mask), gap):
+        joined[int(start) : int(end)] = True
+    return joined

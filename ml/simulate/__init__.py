@@ -1,0 +1,1 @@
+"""Signals and scenes whose truth is known."""

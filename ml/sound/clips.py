@@ -1,0 +1,68 @@
+"""Labelled stretches of sound: what training and testing scenes are mixed from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml import spans
+from ml.datasets import BACKGROUND, Example
+from ml.errors import BadInputError
+from ml.media import audio
+from ml.media.audio import SAMPLE_RATE_HZ, Samples
+from ml.sound.features import FRAME, FRAME_S
+
+MAX_EXAMPLE_S = 3600
+_ACTIVE_WITHIN_DB = 18
+_PAUSE_S = 1.2  # between two blows of a hammer, it is still hammering
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    samples: Samples
+    labels: frozenset[str]
+    checked: frozenset[str] | None  # the classes that were looked for; None means all
+    session: str
+    group: str = ""
+
+    def knows(self, label: str) -> bool:
+        return self.checked is None or label in self.checked or label in self.labels
+
+    @cached_property
+    def active(self) -> NDArray[np.bool_]:
+        """For each frame, whether the clip's main sound is going on."""
+        frames = np.pad(self.samples, (0, -len(self.samples) % FRAME)).reshape(-1, FRAME)
+        power = np.square(frames).mean(axis=1)
+        loud = power >= np.quantile(power, 0.95) / 10 ** (_ACTIVE_WITHIN_DB / 10)
+        return spans.bridged(loud, _PAUSE_S / FRAME_S)
+
+
+def read(example: Example) -> Samples:
+    try:
+        samples = audio.read(example.path, MAX_EXAMPLE_S)
+    except BadInputError as error:
+        raise BadInputError(f"{example.path}: {error}") from error
+    duration_s = len(samples) / SAMPLE_RATE_HZ
+    if late := [span for span in example.spans if span.end_s > duration_s + 0.5]:
+        raise BadInputError(
+            f"{example.path}: a label ends at {late[0].end_s:g} s, "
+            f"but the file lasts {duration_s:g} s."
+        )
+    return samples
+
+
+def cut(example: Example, samples: Samples) -> Iterator[Clip]:
+    """The whole file if it has a weak label, and each stretch that has one set of timed labels."""
+    if example.weak:
+        yield Clip(samples, example.labels, example.checked, example.session, example.group)
+    edges = sorted({time for span in example.spans for time in (span.start_s, span.end_s)})
+    for start_s, end_s in pairwise(edges):
+        labels = frozenset(s.label for s in example.spans if s.start_s <= start_s < s.end_s)
+        stretch = samples[round(start_s * SAMPLE_RATE_HZ) : round(end_s * SAMPLE_RATE_HZ)]
+        if labels and len(stretch) >= FRAME:
+            yield Clip(
+                stretch, labels - {BACKGROUND}, example.checked, example.session, example.group
+            )

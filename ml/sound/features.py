@@ -1,0 +1,49 @@
+"""The spectrogram that the network hears.
+
+The public trunk was trained at 22,050 Hz, but the training clips hold nothing above 8 kHz. So all
+input is heard at 16 kHz, with the same 40 ms Hann window, 20 ms hop and mel bands.
+"""
+
+import warnings
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.fft import rfft
+
+from ml.media.audio import SAMPLE_RATE_HZ, Samples
+
+WINDOW, HOP, FFT = 640, 320, 1024
+BANDS = 64
+HEARD_BANDS = 54  # those wholly under 7.3 kHz, where resamplers and codecs do not differ
+POOLING = 4  # spectrogram frames in one frame of the network's output
+FRAME = HOP * POOLING
+FRAME_S = FRAME / SAMPLE_RATE_HZ
+
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+
+
+def power_spectra(samples: Samples) -> NDArray[np.float32]:
+    """(samples,) -> (4 x output frames, 513). Spectrum i is centred on the middle of hop i."""
+    edge = (WINDOW - HOP) // 2
+    padded = np.pad(samples, (edge, edge + -len(samples) % FRAME), mode="reflect")
+    spectra = rfft(sliding_window_view(padded, WINDOW)[::HOP] * _HANN, FFT)
+    power: NDArray[np.float32] = np.square(np.abs(spectra))
+    return power
+
+
+@cache
+def mel_filters() -> NDArray[np.float32]:
+    """(513, 54), scaled so that a sound has the level that it has in the trunk's own front end."""
+    import librosa
+
+    with warnings.catch_warnings(action="ignore"):  # the bands above 8 kHz are empty
+        filters = librosa.filters.mel(sr=SAMPLE_RATE_HZ, n_fft=FFT, n_mels=BANDS, fmax=11_025)
+    scale = (882 * 2048) / (WINDOW * FFT)
+    return np.ascontiguousarray(filters[:HEARD_BANDS].T * scale, dtype=np.float32)
+
+
+def mel_power(samples: Samples) -> NDArray[np.float32]:
+    """(samples,) -> (4 x output frames, 54)."""
+    return power_spectra(samples) @ mel_filters()

@@ -1,0 +1,162 @@
+"""Trains a sound model and writes its card."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ml import cards, datasets, runtime, splits
+from ml.datasets import Example
+from ml.errors import BadInputError
+from ml.media.audio import SAMPLE_RATE_HZ
+from ml.sound import clips, export, features, fit, paper, weights
+from ml.sound.analyse import Listener
+from ml.sound.decoding import Thresholds
+from ml.sound.evaluate import Results, unseen
+from ml.sound.network import Crnn, Shape
+
+PRETRAINED = "pretrained"
+WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
+_LOW, _HIGH, _SMOOTHING_FRAMES = 0.3, 0.6, 13
+_PAPER_LOW, _PAPER_HIGH = 0.2, 0.7
+
+Report = Callable[[str, float], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to get from recordings to a network."""
+
+    start: cards.Model | Path | None  # a parent, the public trunk's folder, or random weights
+    labels: list[str]
+    recipe: fit.Recipe | None  # None for the paper's
+    shape: Shape
+
+    def run(self, examples: Sequence[Example], report: fit.Report, seed: int = 0) -> bytes:
+        torch.manual_seed(seed)
+        rng = np.random.default_rng(seed)
+        cuts = [clip for example in examples for clip in clips.cut(example, clips.read(example))]
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        network = self._network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if self.recipe:
+            return weights.encode(fit.fit(network, cuts, self.labels, self.recipe, rng, report))
+        return weights.encode(paper.fit(network, cuts, self.labels, rng, report))
+
+    def leaving_out(
+        self, examples: Sequence[Example], fold: int, count: int, report: fit.Report
+    ) -> tuple[Listener, list[Example]]:
+        """A model trained without one fold, and what it can be tested on."""
+        rest, held = splits.split(examples, fold, count)
+        if not held or not any(example.labels for example in rest):
+            raise BadInputError(f"There are too few sessions for {count} folds.")
+        if isinstance(self.start, cards.Model):
+            held = unseen(self.start, held)
+        network = weights.decode(self.run(rest, report, fold), len(self.labels), self.shape)
+        session = runtime.Session(export.to_onnx(network))
+        return Listener(session, self.labels, self.thresholds()), held
+
+    def thresholds(self) -> Thresholds:
+        if self.recipe:
+            return Thresholds(_LOW, dict.fromkeys(self.labels, _HIGH), _SMOOTHING_FRAMES)
+        return Thresholds(_PAPER_LOW, dict.fromkeys(self.labels, _PAPER_HIGH))
+
+    def _network(self) -> Crnn:
+        if isinstance(self.start, cards.Model):
+            network = weights.from_parent(self.start, self.labels)
+            network.shape = self.shape
+            return network
+        if self.start:
+            return weights.from_trunk(self.start, self.labels, self.shape)
+        return weights.random(self.labels, self.shape)
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    start: cards.Model | None,
+    report: Report,
+    *,
+    steps: int | None = None,
+    folds: int = 0,
+    as_paper: bool = False,
+    about: cards.About | None = None,
+) -> cards.Model:
+    """With `folds`, the card's figures come from models that each leave one fold's sessions out."""
+    examples = datasets.load(folders)
+    if not any(example.labels for example in examples) and not start:
+        raise BadInputError("The data holds only background: there is nothing to learn.")
+    labels = sorted(
+        {x for e in examples for x in e.labels} | set(start.card.labels if start else ())
+    )
+    recipe = replace(fit.Recipe(), steps=steps) if steps else fit.Recipe()
+    plan = Plan(
+        start or find_trunk(folders),
+        labels,
+        None if as_paper else recipe,
+        Shape(rhythm=not as_paper),
+    )
+    figures = _cross_validate(plan, examples, folds, report) if folds else {}
+    content = plan.run(examples, lambda share: report("Training", share))
+    parent = start.card if start else None
+    about = about or cards.About(
+        out.resolve().name, data=[{"name": f.resolve().name} for f in folders]
+    )
+    card = cards.Card(
+        sense="sound",
+        name=about.name,
+        notice=about.notice,
+        labels=labels,
+        needs_teaching=[label for label in WANTED if label not in labels],
+        input={"sample_rate_hz": SAMPLE_RATE_HZ, "frame_s": features.FRAME_S},
+        network=asdict(plan.shape),
+        thresholds=asdict(plan.thresholds()),
+        recipe={"from": parent.version if parent else PRETRAINED}
+        | (asdict(plan.recipe) if plan.recipe else {"paper": True}),
+        data=(parent.data if parent else [weights.TRUNK_CREDIT]) + about.data,
+        groups=sorted({e.group for e in examples}.union(parent.groups if parent else ())),
+        sessions=sorted({e.session for e in examples}.union(parent.sessions if parent else ())),
+        sha256=cards.digest(content),
+        figures=figures,
+    )
+    return cards.save(out, card, content)
+
+
+def find_trunk(folders: Sequence[Path]) -> Path:
+    places = [os.environ.get("SITEPORTAL_SOUND_TRUNK", "")]
+    places += [str(folder.resolve().parent / PRETRAINED) for folder in folders]
+    places += [os.environ.get("SITEPORTAL_TEST_DATA", "../shared/data") + f"/sound/{PRETRAINED}"]
+    for place in filter(None, places):
+        if (Path(place) / weights.TRUNK_FILE).is_file():
+            return Path(place)
+    raise BadInputError(
+        f"--from pretrained needs the public trunk, {weights.TRUNK_FILE} with its classes.txt. Put "
+        "them in a folder named pretrained beside the data set, or name theirs in "
+        "SITEPORTAL_SOUND_TRUNK."
+    )
+
+
+def _cross_validate(
+    plan: Plan, examples: Sequence[Example], count: int, report: Report
+) -> dict[str, Any]:
+    """The later half of the folds is reported apart: choose a recipe on the earlier half alone."""
+    every, later = Results(), Results()
+    for fold in range(count):
+        stage = f"Fold {fold + 1} of {count}"
+        listener, held = plan.leaving_out(examples, fold, count, partial(report, stage))
+        for results in (every, later) if fold >= count // 2 else (every,):
+            results.add(listener, held)
+    return {
+        "protocol": (
+            f"{count} folds by session, each scored by a model that was trained on the others. "
+            f"`test` pools folds {count // 2 + 1} to {count}. A class with one session is split by "
+            "recording. Tagging is on the clips as they are; segments and events are on mixtures "
+            "of them."
+        ),
+        "test": later.figures(examples),
+        "all_folds": every.figures(examples),
+    }

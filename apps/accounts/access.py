@@ -1,0 +1,39 @@
+"""What a view asks of its caller. `apps.projects.gate` enforces it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, TypeVar
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class Right(StrEnum):
+    LOGIN = auto()  # be a person who is logged in
+    READ = auto()  # see the organisation or project that the path names
+    RESPOND = auto()  # acknowledge and close alerts
+    DECIDE = auto()  # confirm, correct, add and reject spans
+    RECORD = auto()  # upload files and stream sound
+    MANAGE = auto()  # a project's settings, people, devices and recordings
+    OWN = auto()  # an organisation's projects and members
+    OPERATE = auto()  # invite organisations
+
+
+@dataclass(frozen=True)
+class Access:
+    """The right needed to look (GET, HEAD, OPTIONS), and to change. Decorates a view."""
+
+    read: Right
+    write: Right
+
+    def __call__(self, view: View) -> View:
+        view.access = self  # type: ignore[attr-defined]
+        return view
+
+
+def only(right: Right) -> Access:
+    return Access(right, right)
+
+
+def writes_need(right: Right) -> Access:
+    return Access(Right.READ, right)

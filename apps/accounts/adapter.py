@@ -1,0 +1,37 @@
+"""How allauth behaves here."""
+
+import logging
+from typing import Any
+from urllib.parse import urlsplit
+
+from allauth.account.adapter import DefaultAccountAdapter
+from django.conf import settings
+from django.http import HttpRequest
+
+from apps.accounts import services
+from apps.accounts.models import User
+
+logger = logging.getLogger(__name__)
+
+
+class Adapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        return settings.PUBLIC_URL + urlsplit(super().get_reset_password_from_key_url(key)).path
+
+    def send_mail(self, *args: Any, **kwargs: Any) -> None:
+        """An error page here would tell a stranger that the address has an account."""
+        try:
+            super().send_mail(*args, **kwargs)
+        except OSError as error:
+            logger.error("The mail server did not take a message: %s", error)
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        services.audit_everywhere(user, user, "logged in")
+
+    def set_password(self, user: User, password: str) -> None:
+        super().set_password(user, password)
+        services.audit_everywhere(user, user, "set a new password")

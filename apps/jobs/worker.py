@@ -1,0 +1,73 @@
+"""What a Celery worker does: run the jobs of a queue, keep their leases, and sweep."""
+
+import errno
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_ready
+from django.db import connection
+from django.utils.module_loading import import_string
+
+from apps.jobs import leases, services
+from apps.jobs.models import Job
+from apps.live import events
+from apps.projects.tenancy import inside
+from ml.errors import BadInputError
+
+_BEAT_S = 2
+
+logger = logging.getLogger(__name__)
+
+
+@shared_task(name=services.DRAIN_TASK)
+def drain(queue: str) -> None:
+    while not leases.worker_is_stopping() and (lease := leases.claim(queue)):
+        heartbeat = _repeat(lease.renew, _BEAT_S)
+        try:
+            with inside(lease.job.project):
+                _run(lease)
+        finally:
+            heartbeat.set()
+
+
+def _run(lease: leases.Lease) -> None:
+    try:
+        import_string(lease.job.task)(lease, **lease.job.arguments)
+    except leases.LeaseLostError:
+        pass
+    except BadInputError as error:
+        lease.end(Job.State.FAILED, error=str(error))
+    except Exception as error:
+        logger.exception("Job %s failed", lease.job.pk)
+        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+        cause = (
+            "The disk is full." if is_full else "A fault in the portal: its log has the details."
+        )
+        lease.end(Job.State.FAILED, error=cause)
+    else:
+        lease.end(Job.State.DONE, progress=1)
+
+
+@worker_ready.connect
+def _start_sweeping(**_: Any) -> None:
+    _repeat(leases.sweep, _BEAT_S)
+    _repeat(events.prune, 600)
+
+
+def _repeat(action: Callable[[], object], every_s: float) -> threading.Event:
+    """Run on a thread of its own until the returned event is set."""
+    stop = threading.Event()
+
+    def loop() -> None:
+        while not stop.wait(every_s):
+            try:
+                action()
+            except Exception:
+                logger.exception("%s failed, and will run again", action.__name__)
+        connection.close()
+
+    threading.Thread(target=loop, daemon=True).start()
+    return stop

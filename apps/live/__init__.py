@@ -1,0 +1,1 @@
+"""Numbered events and the WebSocket that carries them."""

@@ -1,0 +1,30 @@
+"""The one publisher of events."""
+
+from datetime import timedelta
+from typing import Any, Literal
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django_scopes import scopes_disabled
+
+from apps.live.models import Event
+from apps.projects.models import Project
+
+Kind = Literal["alert", "job", "recording", "sensor", "spans"]
+KEPT = timedelta(days=1)
+
+
+@transaction.atomic
+def publish(project: Project, kind: Kind, **data: Any) -> None:
+    """Call it in the transaction that makes the change, so that both happen or neither."""
+    # The row stays locked until commit, which is what puts the numbers in commit order.
+    row = Project.objects.filter(pk=project.pk)
+    row.update(last_event=F("last_event") + 1)
+    number = row.values_list("last_event", flat=True).get()
+    Event.objects.create(project=project, number=number, kind=kind, data=data)
+
+
+@scopes_disabled()
+def prune() -> None:
+    Event.objects.filter(at__lt=timezone.now() - KEPT).delete()

@@ -1,0 +1,1 @@
+"""Projects, roles, areas and working hours, and the gate that every request passes."""

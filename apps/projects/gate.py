@@ -1,0 +1,120 @@
+"""The middleware that every request passes: login, tenant, right and query scope.
+
+A view is closed unless it says otherwise. With no `Access` on it, members may read and only
+managers may change.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import Resolver404, resolve
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRefresh
+from django_scopes import scope, scopes_disabled
+
+from apps.accounts import secrets
+from apps.accounts.access import Access, Right, only, writes_need
+from apps.accounts.models import Organisation, PersonalToken, User
+from apps.projects import tenancy
+from apps.projects.models import DeviceToken, Project
+
+_REASONS = {
+    401: "Log in, or send a valid token as `Authorization: Bearer <token>`.",
+    403: "Your role does not allow this.",
+    404: "Not found.",
+}
+
+
+class PortalRequest(HttpRequest):
+    """What the gate adds to a request."""
+
+    user: User
+    actor: tenancy.Actor
+    organisation: Organisation
+    project: Project
+    rights: frozenset[Right]
+    token: PersonalToken | DeviceToken | None
+    htmx: Any
+
+
+def gate(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    def middleware(request: PortalRequest) -> HttpResponse:
+        response = _admit(request, get_response)
+        add_never_cache_headers(response)
+        return response
+
+    return middleware
+
+
+def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse]) -> HttpResponse:
+    try:
+        match = resolve(request.path_info)
+    except Resolver404:
+        return _refuse(request, 404) if request.path.endswith("/") else respond(request)
+    if _is_public(match.func):
+        return respond(request)
+    if not (actor := _identify(request)):
+        return _refuse(request, 401)
+    if not (found := tenancy.standing(actor, match.kwargs.get("org"), match.kwargs.get("project"))):
+        return _refuse(request, 404)
+    vars(request).update(vars(found), actor=actor)
+    access = _access(match.func, in_tenant=found.organisation is not None)
+    needed = access.read if request.method in ("GET", "HEAD", "OPTIONS") else access.write
+    if needed not in found.rights:
+        return _refuse(request, 403)
+    with _scope(found):
+        return respond(request)
+
+
+def _is_public(view: Any) -> bool:
+    if api_view := getattr(view, "cls", None):  # DRF marks all of its views `login_not_required`
+        return getattr(api_view, "is_public", False)
+    return not getattr(view, "login_required", True)
+
+
+def _access(view: Any, in_tenant: bool) -> Access:
+    default = writes_need(Right.MANAGE) if in_tenant else only(Right.LOGIN)
+    return getattr(getattr(view, "cls", view), "access", default)
+
+
+def _scope(found: tenancy.Standing) -> AbstractContextManager[None]:
+    if found.project:
+        return tenancy.inside(found.project)
+    return scope(organisation=found.organisation) if found.organisation else nullcontext()
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+@scopes_disabled()
+def _identify(request: PortalRequest) -> tenancy.Actor | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if not (_is_api(request) and scheme.lower() == "bearer"):
+        return request.user if request.user.is_authenticated else None
+    digest = secrets.digest(secret.strip())
+    token = request.token = (
+        DeviceToken.objects.select_related("project__organisation").filter(digest=digest).first()
+        or PersonalToken.objects.filter(digest=digest, user__is_active=True).first()
+    )
+    if token:
+        token.note_use()
+    if isinstance(token, PersonalToken):
+        request.user = token.user
+        return token.user
+    return token
+
+
+def _refuse(request: PortalRequest, status: int) -> HttpResponse:
+    if _is_api(request):
+        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        return JsonResponse({"detail": _REASONS[status]}, status=status, headers=challenge)
+    if status != 401:
+        return render(request, f"{status}.html", status=status)
+    return (
+        HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
+    )

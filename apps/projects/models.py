@@ -1,0 +1,128 @@
+"""Projects, their areas, and who and what may enter them."""
+
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django_scopes import ScopedManager
+
+from apps.accounts.models import InOrganisation, Member, Organisation, Token
+from apps.projects import hours
+from ml.spans import Interval
+
+INVITATION_DAYS = 7
+
+
+@cache
+def zone_choices() -> list[tuple[str, str]]:
+    return [
+        (name, name.replace("_", " ")) for name in sorted(available_timezones() - {"localtime"})
+    ]
+
+
+class Project(InOrganisation):
+    name = models.CharField(max_length=100)
+    slug = models.SlugField()
+    time_zone = models.CharField(max_length=64, choices=zone_choices)
+    working_hours = models.JSONField(default=hours.usual, blank=True, validators=[hours.validate])
+    is_demo = models.BooleanField(default=False)
+    last_event = models.BigIntegerField(default=0)
+
+    class Meta:
+        ordering = ["is_demo", "name", "pk"]
+        constraints = [models.UniqueConstraint(fields=["organisation", "slug"], name="one_slug")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def path(self) -> tuple[str, str]:
+        return self.organisation.slug, self.slug
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def folder(self) -> Path:
+        return Path(settings.MEDIA_ROOT) / "projects" / str(self.pk)
+
+    def url(self, name: str, *args: object) -> str:
+        return reverse(name, args=[*self.path, *args])
+
+    def out_of_hours(self, start_ts: float, end_ts: float) -> list[Interval]:
+        return hours.outside(self.working_hours, self.zone, start_ts, end_ts)
+
+
+class InProject(models.Model):
+    """A row that can be queried only inside its project's scope."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(project="project")
+
+    class Meta:
+        abstract = True
+
+
+class Area(InProject):
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_area")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Assignment(InProject):
+    """A member's roles in one project."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    roles = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["member__user__email"]
+        constraints = [models.UniqueConstraint(fields=["project", "member"], name="one_assignment")]
+
+
+class DeviceToken(InProject, Token):
+    """Lets one device send to one project. It can read nothing."""
+
+    name = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return f"Device {self.name}"
+
+
+def _expiry() -> datetime:
+    return timezone.now() + timedelta(days=INVITATION_DAYS)
+
+
+class Invitation(models.Model):
+    """A one-time link into a project or, with no project, to owning an organisation."""
+
+    organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    email = models.EmailField()
+    roles = models.JSONField(default=list)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField(default=_expiry)
+    # It dies with its sender's membership, so that nobody can leave a way back in behind them.
+    sender = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(organisation="organisation")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at < timezone.now()

@@ -1,0 +1,26 @@
+"""The four roles, and the rights that each gives in a project."""
+
+from collections.abc import Iterable
+
+from django.db import models
+
+from apps.accounts.access import Right
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer", "Viewer: reads everything"
+    SUPERVISOR = "supervisor", "Supervisor: also answers alerts"
+    INSPECTOR = "inspector", "Inspector: also confirms and corrects activity"
+    MANAGER = "manager", "Manager: all of that, and uploads, people, devices and settings"
+
+
+_RIGHTS = {
+    Role.VIEWER: {Right.READ},
+    Role.SUPERVISOR: {Right.READ, Right.RESPOND},
+    Role.INSPECTOR: {Right.READ, Right.DECIDE},
+    Role.MANAGER: {Right.READ, Right.RESPOND, Right.DECIDE, Right.RECORD, Right.MANAGE},
+}
+
+
+def rights_of(roles: Iterable[str]) -> set[Right]:
+    return {right for role in roles for right in _RIGHTS[Role(role)]}

@@ -1,0 +1,75 @@
+"""Who may do what where. Requests, sockets and jobs all ask here, and enter the same scope."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.db.models import Q
+from django.utils import timezone
+from django_scopes import scope, scopes_disabled
+
+from apps.accounts.access import Right
+from apps.accounts.models import Member, Organisation, User
+from apps.projects.models import Assignment, DeviceToken, Project
+from apps.projects.roles import Role, rights_of
+
+Actor = User | DeviceToken
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A caller's place in what a path names."""
+
+    rights: frozenset[Right]
+    organisation: Organisation | None = None
+    project: Project | None = None
+
+
+@scopes_disabled()
+def standing(actor: Actor, org: str | None, project: str | None) -> Standing | None:
+    """None if the place does not exist or is another tenant's: the caller cannot tell which."""
+    if isinstance(actor, DeviceToken):
+        if not org:
+            return Standing(frozenset())
+        home = actor.project
+        at_home = (org, project) == home.path
+        return Standing(frozenset({Right.RECORD}), home.organisation, home) if at_home else None
+    rights = {Right.LOGIN} | ({Right.OPERATE} if actor.is_operator else set())
+    if not org:
+        return Standing(frozenset(rights))
+    members = Member.objects.select_related("organisation")
+    if not (member := members.filter(user=actor, organisation__slug=org).first()):
+        return None
+    rights |= {Right.READ} | ({Right.OWN} if member.is_owner else set())
+    if not project:
+        return Standing(frozenset(rights), member.organisation)
+    if not (
+        found := Project.objects.filter(organisation=member.organisation, slug=project).first()
+    ):
+        return None
+    found.organisation = member.organisation
+    if not (roles := _roles(member, found)):
+        return None
+    return Standing(frozenset(rights | rights_of(roles)), member.organisation, found)
+
+
+def _roles(member: Member, project: Project) -> list[str]:
+    if member.is_owner:
+        return Role.values
+    assignment = Assignment.objects.filter(member=member, project=project).first()
+    return assignment.roles if assignment else []
+
+
+@scopes_disabled()
+def projects_of(user: User) -> list[Project]:
+    owned = Member.objects.filter(user=user, is_owner=True).values("organisation")
+    assigned = Assignment.objects.filter(member__user=user).values("project")
+    projects = Project.objects.filter(Q(organisation__in=owned) | Q(pk__in=assigned))
+    return list(projects.select_related("organisation"))
+
+
+@contextmanager
+def inside(project: Project) -> Iterator[None]:
+    """Queries see this project alone, and times are in its zone."""
+    with scope(organisation=project.organisation, project=project), timezone.override(project.zone):
+        yield

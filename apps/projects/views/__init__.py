@@ -1,0 +1,1 @@
+"""Pages for projects, organisations and the way into them."""

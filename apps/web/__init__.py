@@ -1,0 +1,1 @@
+"""What every page and API view shares: forms, components, streamed replies."""

@@ -1,0 +1,58 @@
+"""What every API view shares."""
+
+import re
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.routers import SimpleRouter
+
+from apps.web.times import checked_ts, iso, local
+
+_UNIX_SECONDS = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
+
+
+class Pages(PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """Each route has one format, which may be sound or CSV, so the Accept header has no say."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Moment(serializers.DateTimeField):
+    """Reads ISO 8601, in the project's zone if it has no offset, or Unix seconds."""
+
+    earliest_year = 2000
+
+    def to_internal_value(self, value: Any) -> float:  # type: ignore[override]
+        if _UNIX_SECONDS.fullmatch(str(value)):
+            return checked_ts(local(float(value)), self.earliest_year)
+        # An offset's plus sign turns into a space in a query that was not escaped.
+        text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", str(value))
+        return checked_ts(super().to_internal_value(text), self.earliest_year)
+
+    def to_representation(self, value: Any) -> str:
+        return iso(value)
+
+
+def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    given = serializer(data=data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def routes(family: str = "api", /, **viewsets: Any) -> list[Any]:
+    """Routes named `<family>-<prefix>-list`, `<family>-<prefix>-detail` and so on."""
+    router = SimpleRouter(use_regex_path=False)
+    for prefix, viewset in viewsets.items():
+        viewset.lookup_value_converter = "int"
+        router.register(prefix, viewset, basename=f"{family}-{prefix}")
+    return router.urls

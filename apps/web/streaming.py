@@ -1,0 +1,79 @@
+"""Replies that are never held in memory whole."""
+
+import csv
+import io
+import re
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.http import content_disposition_header
+
+Reader = Callable[[int, int], bytes]  # (offset, count) -> bytes
+_PART_BYTES = 2**19
+_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
+
+
+def stream(parts: Iterator[bytes], content_type: str) -> StreamingHttpResponse:
+    async def one_at_a_time() -> AsyncIterator[bytes]:
+        while part := await sync_to_async(lambda: next(parts, b""))():
+            yield part
+
+    return StreamingHttpResponse(one_at_a_time(), content_type=content_type)
+
+
+def ranged(request: HttpRequest, size: int, read: Reader, content_type: str) -> HttpResponseBase:
+    """The whole, or the one byte range that was asked for."""
+    asked = _RANGE.fullmatch(request.headers.get("Range", ""))
+    first, last = asked.groups() if asked else ("", "")
+    start, end = 0, size
+    if first:
+        start, end = int(first), min(size, int(last) + 1) if last else size
+    elif last:
+        start = max(0, size - int(last))
+    if (first or last) and start >= end:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    offsets = range(start, start if request.method == "HEAD" else end, _PART_BYTES)
+    response = stream((read(at, min(_PART_BYTES, end - at)) for at in offsets), content_type)
+    response["Accept-Ranges"] = "bytes"
+    response["Content-Length"] = end - start
+    if first or last:
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+    return response
+
+
+def download(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
+    def read(offset: int, count: int) -> bytes:
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(count)
+
+    return _attach(ranged(request, path.stat().st_size, read, "application/octet-stream"), name)
+
+
+def spreadsheet(name: str, rows: Iterable[Sequence[object]]) -> HttpResponseBase:
+    """CSV that Excel opens as UTF-8, and in which no text can run as a formula."""
+
+    def parts() -> Iterator[bytes]:
+        yield "\ufeff".encode()
+        remaining = iter(rows)
+        while batch := list(islice(remaining, 2000)):
+            text = io.StringIO()
+            csv.writer(text).writerows([_as_text(cell) for cell in row] for row in batch)
+            yield text.getvalue().encode()
+
+    return _attach(stream(parts(), "text/csv; charset=utf-8"), name)
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def _attach(response: HttpResponseBase, name: str) -> HttpResponseBase:
+    response["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
+    return response

@@ -1,0 +1,51 @@
+"""Forms on the Activity page."""
+
+from typing import Any
+
+from django import forms
+
+from apps.projects.forms import AreaField
+from apps.recordings import senses
+from apps.recordings.models import Recording
+from apps.web.forms import ClockField
+from apps.web.templatetags.ui import spoken, when
+
+
+class UploadForm(forms.Form):
+    """Sent by the uploader, through the API."""
+
+    area = AreaField()
+    start = ClockField(
+        label="Recording started",
+        required=False,
+        help_text="Leave it empty if you are not sure. You will be asked if the file does not say.",
+    )
+
+
+class SpanForm(forms.Form):
+    """Cleans to `label`, `start_ts` and `end_ts`."""
+
+    label = forms.ChoiceField(
+        label="Activity", choices=lambda: [(name, spoken(name)) for name in senses.labels("sound")]
+    )
+    start = ClockField()
+    end = ClockField()
+
+    def clean(self) -> dict[str, Any]:
+        fields = dict(self.cleaned_data)
+        for edge in ("start", "end"):
+            # When the clocks showed a time twice, it is the one nearer to what was on the screen.
+            near_ts = self.initial[edge]
+            moments = fields.pop(edge, [near_ts])
+            fields[f"{edge}_ts"] = min(moments, key=lambda ts: abs(ts - near_ts))
+        return fields
+
+
+class RecordingField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Recording) -> str:
+        return f"{obj.place}: {obj.name}, from {when(obj.start_ts, '%-d %b %H:%M')}"
+
+
+class NewSpanForm(SpanForm):
+    recording = RecordingField(Recording.objects.none(), empty_label=None)
+    field_order = ["recording"]

@@ -1,0 +1,31 @@
+"""A person's decision on a span, with its effect on alerts."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from apps.accounts.models import User
+from apps.activity import out_of_hours
+from apps.recordings import decisions
+from apps.recordings.models import Recording, Span
+
+Result = TypeVar("Result")
+
+
+@transaction.atomic
+def add_span(actor: User, recording: Recording, label: str, start_ts: float, end_ts: float) -> Span:
+    span = decisions.add(recording, actor, label, start_ts, end_ts)
+    out_of_hours.review(recording)
+    return span
+
+
+@transaction.atomic
+def decide(decision: Callable[..., Result], span: Span, actor: User, **fields: Any) -> Result:
+    """Apply one of `apps.recordings.decisions` to the span as it is now: it may have grown."""
+    if not (current := Span.objects.filter(pk=span.pk).first()):
+        raise ValidationError("A new analysis has replaced this span.")
+    result = decision(current, actor, **fields)
+    out_of_hours.review(current.recording)
+    return result

@@ -1,0 +1,90 @@
+"""The sound jobs. Only workers import this module."""
+
+from apps.activity import out_of_hours
+from apps.jobs.leases import Lease
+from apps.live.events import publish
+from apps.recordings import findings, pieces, senses, services, start_time
+from apps.recordings.models import Piece, Recording, Sensor
+from ml.errors import BadInputError
+from ml.media import audio
+from ml.sound import analyse
+
+ALARM_WITHIN_S = 300
+
+
+def analyse_recording(lease: Lease, recording_id: int) -> None:
+    """From the start every time. Each stretch is one transaction, and replaces what it covers."""
+    recording = Recording.objects.filter(pk=recording_id, job=lease.job).first()
+    if not recording:
+        raise BadInputError("The recording has been deleted, or has a newer analysis.")
+    if not recording.is_live:
+        _read_header(lease, recording)
+    if recording.start_ts is None:
+        return
+    model = senses.model_in_use(recording.sense)
+    start_ts, end_ts = recording.extent
+    is_file = not recording.is_live
+    tape = (
+        audio.blocks(recording.original)
+        if is_file
+        else pieces.Tape(recording, start_ts, end_ts).blocks()
+    )
+    done_s = 0.0
+    for number, stretch in enumerate(analyse.listener(model).stream(tape)):
+        flac = pieces.encode(stretch.samples) if is_file else b""
+        found = [span.shifted(start_ts) for span in stretch.spans]
+        at, done_s = start_ts + stretch.start_s, stretch.end_s
+        with lease.commit(min(1, done_s / max(recording.duration_s, done_s))):
+            if is_file:
+                pieces.store(recording, number, at, len(stretch.samples), flac)
+                if done_s > recording.duration_s:  # the header gave no length, or too short a one
+                    services.note(recording, duration_s=done_s)
+            findings.clear_earlier(recording, lease.job.lease, at, start_ts + done_s)
+            findings.add_spans(recording, found, senses.version_of(model), lease.job.lease)
+            findings.add_coverage(
+                recording, [(start_ts + a, start_ts + b) for a, b in stretch.heard]
+            )
+            publish(recording.project, "spans", recording=recording.pk)
+            if out_of_hours.concerns(recording, found):
+                out_of_hours.review(recording)
+    with lease.commit():
+        if is_file:
+            services.note(recording, duration_s=done_s)
+        out_of_hours.review(recording)
+
+
+def _read_header(lease: Lease, recording: Recording) -> None:
+    info = audio.probe(recording.original)
+    facts: dict[str, object] = {"duration_s": recording.duration_s or info.duration_s or 0}
+    if recording.start_ts is None and (clue := start_time.find(recording.name, info.tags)):
+        facts["start_ts" if clue.origin else "suggested_start_ts"] = clue.ts
+        facts["start_origin"] = clue.origin
+    with lease.commit():
+        services.note(recording, **facts)
+
+
+def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:
+    """Hear the chunk with the sound on either side of it, so that spans run on across chunks."""
+    if not (piece := Piece.objects.select_related("recording").filter(pk=piece_id).first()):
+        return
+    recording = piece.recording
+    model = senses.model_in_use(recording.sense)
+    start_ts = max(recording.extent[0], piece.start_ts - analyse.CONTEXT_S)
+    end_ts = min(recording.extent[1], piece.end_ts + analyse.CONTEXT_S)
+    tape = pieces.Tape(recording, start_ts, end_ts)
+    earlier = [s.shifted(-start_ts) for s in findings.found_between(recording, start_ts, end_ts)]
+    own = (piece.start_ts - start_ts, piece.end_ts - start_ts)
+    stretch = analyse.listener(model).resume(tape.read(0, tape.length), own, earlier)
+    found = [span.shifted(start_ts) for span in stretch.spans]
+    with lease.commit():
+        if not (current := Recording.objects.filter(pk=recording.pk).first()):
+            return
+        findings.add_spans(current, found, senses.version_of(model), None)
+        findings.add_coverage(current, [(start_ts + a, start_ts + b) for a, b in stretch.heard])
+        if stretch.heard:
+            sensor = Sensor.objects.filter(pk=current.sensor_id or 0)
+            sensor.exclude(last_signal_ts__gt=piece.end_ts).update(last_signal_ts=piece.end_ts)
+        publish(current.project, "spans", recording=current.pk)
+        if out_of_hours.concerns(current, found):
+            is_fresh = arrived_ts - piece.end_ts < ALARM_WITHIN_S
+            out_of_hours.review(current, live_since_ts=start_ts if is_fresh else None)

@@ -1,0 +1,109 @@
+"""The Activity page, and the parts of it that are fetched on their own."""
+
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.exceptions import BadRequest, ValidationError
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from rest_framework import exceptions
+
+from apps.accounts.access import Right, only, writes_need
+from apps.activity import forms, services, totals
+from apps.activity.serializers import ViewQuery
+from apps.activity.view import View
+from apps.jobs.models import Job
+from apps.projects.gate import PortalRequest
+from apps.projects.models import Area
+from apps.recordings import decisions, senses
+from apps.recordings.models import Recording, Span
+from apps.recordings.views.recordings import PlaceForm
+from apps.web.forms import paginate, posted, submit
+from ml.media.limits import MAX_BYTES, MAX_DURATION_S
+
+_BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
+
+
+def activity(request: PortalRequest, **_: str) -> HttpResponse:
+    unplaced = Q(start_ts=None, job__state=Job.State.DONE)
+    stopped = Q(job__state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    lately = Q(job__finished_at__gt=timezone.now() - timedelta(hours=12))
+    pending = Recording.objects.filter(
+        Q(job__state__in=Job.UNFINISHED) | unplaced | stopped & lately
+    )
+    context = {
+        "pending": [
+            (recording, PlaceForm.of(recording) if recording.needs_start else None)
+            for recording in pending.select_related("job", "area").order_by("pk")[:20]
+        ],
+        "has_recordings": Recording.objects.exists(),
+        "areas": Area.objects.all(),
+        "labels": senses.labels("sound"),
+        "card": senses.model_in_use("sound").card,
+        "max_hours": MAX_DURATION_S // 3600,
+        "max_gb": MAX_BYTES // 10**9,
+        "upload_form": forms.UploadForm(auto_id="upload-%s"),
+    }
+    return render(request, "activity/activity.html", context)
+
+
+def details(request: PortalRequest, **_: str) -> HttpResponse:
+    """The totals and the list of spans for what the chart shows."""
+    view = _view(request)
+    days = totals.by_day(view)
+    recorded = [day for day in days if day.recorded_s or day.activities]
+    labels = sorted({label for day in recorded for label in day.activities})
+    query = {"start": view.start_ts, "end": view.end_ts, "area": view.area, "label": view.label}
+    context = {
+        "view": view,
+        "query": urlencode({name: value for name, value in query.items() if value}),
+        "labels": labels,
+        "days": [(day, [(name, day.activities.get(name)) for name in labels]) for day in recorded],
+        "unrecorded_days": len(days) - len(recorded),
+        "page": paginate(request, view.spans().prefetch_related("recording__area"), 15),
+    }
+    return render(request, "activity/details.html", context)
+
+
+@writes_need(Right.DECIDE)
+def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    found = get_object_or_404(Span, pk=pk)
+    initial = {"label": found.label, "start": found.start_ts, "end": found.end_ts}
+    form = forms.SpanForm(posted(request), initial=initial)
+    if button := _BUTTONS.get(request.POST.get("do", "")):
+        changed = services.decide(button, found, request.user)
+    elif not (
+        changed := submit(form, partial(services.decide, decisions.correct, found, request.user))
+    ):
+        context = {"span": found, "form": form, "autoplay": "play" in request.GET}
+        return render(request, "activity/span.html", context)
+    return redirect(request.path) if changed else HttpResponse()
+
+
+@only(Right.DECIDE)
+def new_span(request: PortalRequest, **_: str) -> HttpResponse:
+    view = _view(request)
+    in_view = Recording.objects.select_related("area").filter(
+        start_ts__lt=view.end_ts, start_ts__gt=view.start_ts - F("duration_s")
+    )
+    if not (recording := in_view.first()):
+        return render(request, "activity/new_span.html")
+    first, last = max(view.start_ts, recording.extent[0]), min(view.end_ts, recording.extent[1])
+    middle = float(round((first + last) / 2))
+    initial = {"start": max(first, middle - 5), "end": min(last, middle + 5), "label": view.label}
+    form = forms.NewSpanForm(posted(request), initial=initial)
+    form.fields["recording"].queryset = in_view  # type: ignore[attr-defined]
+    if added := submit(form, partial(services.add_span, request.user)):
+        return redirect(request.project.url("span", added.pk))
+    return render(request, "activity/new_span.html", {"form": form})
+
+
+def _view(request: PortalRequest) -> View:
+    try:
+        return ViewQuery.read(request.GET)
+    except (exceptions.ValidationError, ValidationError) as error:
+        raise BadRequest from error

@@ -1,0 +1,1 @@
+"""The home pages and the demo site."""

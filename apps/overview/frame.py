@@ -1,0 +1,43 @@
+"""What the frame round every page needs."""
+
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from apps.accounts.access import Right
+from apps.accounts.models import User
+from apps.alerts import services as alerts
+from apps.projects import tenancy
+from apps.projects.models import Project
+
+_LAST_PROJECT = "project"
+
+
+def current_project(request: HttpRequest, projects: list[Project]) -> Project | None:
+    """The one in the path. On other pages the last one visited, so that its alarms still ring."""
+    if project := getattr(request, "project", None):
+        if request.session.get(_LAST_PROJECT) != project.pk:
+            request.session[_LAST_PROJECT] = project.pk
+        return project
+    last = [project for project in projects if project.pk == request.session.get(_LAST_PROJECT)]
+    return next(iter(last or projects), None)
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    common = {"has_mail": settings.HAS_MAIL, "on_lan": settings.PUBLIC_URL.startswith("https")}
+    if not isinstance(user := getattr(request, "user", None), User):
+        return common
+    projects = tenancy.projects_of(user)
+    project = current_project(request, projects)
+
+    @cache
+    def waiting() -> dict[str, Any]:
+        assert project
+        with tenancy.inside(project):
+            return alerts.waiting()
+
+    rights = getattr(request, "rights", ())
+    can = {right.value: right in rights for right in Right}
+    return common | {"project": project, "projects": projects, "can": can, "waiting": waiting}

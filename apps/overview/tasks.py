@@ -1,0 +1,45 @@
+"""Makes the demo's recordings. Only workers import this module."""
+
+import time
+
+import numpy as np
+
+from apps.accounts.models import User
+from apps.jobs.leases import Lease
+from apps.projects.models import Area
+from apps.recordings import pieces, uploads
+from ml.simulate import sounds
+from ml.spans import Span
+
+_DURATION_S = 300
+_SEED = 1905  # no model has been trained on these very sounds
+_PLAN = {
+    "Ground floor": [
+        *(Span("drilling", start, start + 14) for start in (10, 40, 75, 200)),
+        *(Span("hammering", start, start + 35) for start in (60, 130, 240)),
+    ],
+    "Yard": [
+        Span("engine", 5, 110),
+        Span("reversing_beeper", 85, 105),
+        Span("jackhammer", 130, 185),
+        Span("grinding", 215, 250),
+    ],
+}
+
+
+def record_demo(lease: Lease, user_id: int) -> None:
+    """Five minutes in two areas, across the end of the last working day."""
+    project, owner, now = lease.job.project, User.objects.get(pk=user_id), time.time()
+    evenings = project.out_of_hours(now - 7 * 86400, now - _DURATION_S)
+    rng = np.random.default_rng(_SEED)
+    files = {
+        name: pieces.encode(sounds.site(plan, _DURATION_S, rng)) for name, plan in _PLAN.items()
+    }
+    with lease.commit():
+        for name, flac in files.items():
+            area, _ = Area.objects.get_or_create(project=project, name=name)
+            start_ts = evenings[-1][0] - 210
+            upload = uploads.begin(
+                project, owner, f"Simulated, {name}.flac", len(flac), area, start_ts
+            )
+            uploads.append(upload, owner, 0, flac)

@@ -1,0 +1,1 @@
+"""Sensors, uploads, recordings and the spans found in them."""

@@ -1,0 +1,200 @@
+"""Sensors, uploads, recordings, and what is known about their time.
+
+Fields named `*_ts` hold Unix seconds on the server's clock.
+"""
+
+import uuid
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlencode
+
+from django.db import models
+from django.db.models import F, Q
+
+from apps.jobs.models import Job
+from apps.projects.models import Area, DeviceToken, InProject
+from apps.web.times import iso
+from ml.media.limits import MAX_DURATION_S
+
+WHOLE_SITE = "Whole site"
+
+
+def overlapping(start_ts: float, end_ts: float) -> Q:
+    """Nothing outlasts a recording, so the index on `start_ts` can be bounded on both sides."""
+    earliest = start_ts - MAX_DURATION_S - 1
+    return Q(start_ts__gt=earliest, start_ts__lt=end_ts, end_ts__gt=start_ts)
+
+
+class Sensor(InProject):
+    """A microphone or a recorder. With no token, only a logged-in manager can send as it."""
+
+    name = models.CharField(max_length=100)
+    area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
+    token = models.OneToOneField(DeviceToken, models.SET_NULL, null=True, related_name="sensor")
+    last_chunk_ts = models.FloatField(null=True)
+    last_signal_ts = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Stored(InProject):
+    """A file, or a stream, with a folder of its own."""
+
+    name = models.CharField(max_length=255)
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    size = models.BigIntegerField(default=0)
+    area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
+    sensor = models.ForeignKey(Sensor, models.SET_NULL, null=True, related_name="+")
+    start_ts = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def folder(self) -> Path:
+        return self.project.folder / str(self.key)
+
+    @property
+    def original(self) -> Path:
+        return self.folder / "original"
+
+    @property
+    def place(self) -> str:
+        return self.area.name if self.area else WHOLE_SITE
+
+
+class Recording(Stored):
+    class Origin(models.TextChoices):
+        GIVEN = "given", "as given"
+        TAGS = "tags", "from the file's own tags"
+        NAME = "name", "from the file's name"
+        DEVICE = "device", "from the device's clock"
+
+    sense = models.CharField(max_length=20, default="sound")
+    is_live = models.BooleanField(default=False)
+    duration_s = models.FloatField(default=0)
+    start_origin = models.CharField(max_length=10, choices=Origin, blank=True)
+    suggested_start_ts = models.FloatField(null=True)
+    clock_offset_s = models.FloatField(default=0, help_text="Server's clock minus the device's.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["project", "start_ts"])]
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        assert self.start_ts is not None
+        return self.start_ts, self.start_ts + self.duration_s
+
+    @property
+    def needs_start(self) -> bool:
+        return self.start_ts is None and self.job is not None and self.job.state == Job.State.DONE
+
+    @property
+    def source(self) -> str:
+        """Its name in an alert."""
+        return f"recording:{self.pk}"
+
+    def sound_url(self, start_ts: float, end_ts: float) -> str:
+        query = urlencode({"start": iso(start_ts), "end": iso(end_ts)})
+        return f"{self.project.url('api-recordings-sound', self.pk)}?{query}"
+
+    def chart_url(self, start_ts: float, end_ts: float, **more: Any) -> str:
+        margin_s = max(2, (end_ts - start_ts) / 20)
+        view = {"start": f"{start_ts - margin_s:.1f}", "end": f"{end_ts + margin_s:.1f}"}
+        return f"{self.project.url('activity')}?{urlencode(view | more)}"
+
+
+class Upload(Stored):
+    """A file on its way in. With its last byte, its folder becomes a recording's."""
+
+    received = models.BigIntegerField(default=0)
+    recording = models.OneToOneField(Recording, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Timed(InProject):
+    """A stretch of a recording."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    start_ts = models.FloatField()
+    end_ts = models.FloatField()
+
+    class Meta:
+        abstract = True
+        ordering = ["start_ts", "pk"]
+        indexes = [
+            models.Index(fields=["project", "start_ts"]),
+            models.Index(fields=["recording", "end_ts"]),
+        ]
+        constraints: ClassVar[list[models.BaseConstraint]] = [
+            models.CheckConstraint(
+                condition=Q(end_ts__gt=F("start_ts")), name="%(class)s_has_length"
+            )
+        ]
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_ts - self.start_ts
+
+
+class Piece(Timed):
+    """A FLAC file of the sound as it was analysed. Any browser can play a run of them."""
+
+    number = models.BigIntegerField(help_text="For a live chunk: its start on the device, in ms.")
+
+    class Meta(Timed.Meta):
+        constraints = [
+            *Timed.Meta.constraints,
+            models.UniqueConstraint(fields=["number", "recording"], name="one_piece"),
+        ]
+
+
+class Coverage(Timed):
+    """Time that was heard and analysed. All other time is unknown, never quiet."""
+
+
+class ModelVersion(models.Model):
+    """A model that has made findings. Its card is kept, since its folder may be replaced."""
+
+    version = models.CharField(max_length=200, unique=True)
+    card = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.version
+
+
+class Span(Timed):
+    """An activity. `found_*` is what the model said; the other fields are what stands now."""
+
+    class Decision(models.TextChoices):
+        NONE = "none", "Not checked"
+        CONFIRMED = "confirmed"
+        CORRECTED = "corrected"
+        ADDED = "added"
+        REJECTED = "rejected"
+
+    label = models.CharField(max_length=100)
+
+    found_label = models.CharField(max_length=100, blank=True)
+    found_start_ts = models.FloatField(null=True)
+    found_end_ts = models.FloatField(null=True)
+    score = models.FloatField(null=True)
+    model = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    analysis = models.UUIDField(null=True, help_text="The pass over the recording that found it.")
+
+    decision = models.CharField(max_length=10, choices=Decision, default=Decision.NONE)
+    decided_by = models.CharField(max_length=254, blank=True)
+    decided_at = models.DateTimeField(null=True)
+
+    @property
+    def sound_url(self) -> str:
+        return self.recording.sound_url(self.start_ts, self.end_ts)

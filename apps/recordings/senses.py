@@ -1,0 +1,28 @@
+"""For each sense: the tasks that analyse it, and the model in use.
+
+Tasks are named, not imported, because they belong to the apps above this one.
+"""
+
+from dataclasses import asdict
+
+from apps.recordings.models import ModelVersion
+from ml import cards
+
+FILE_TASKS = {"sound": "apps.activity.tasks.analyse_recording"}
+CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
+
+
+def model_in_use(sense: str) -> cards.Model:
+    return cards.starter(sense)
+
+
+def labels(sense: str) -> list[str]:
+    """What a person can call a span: what the model knows, and what it has yet to be taught."""
+    card = model_in_use(sense).card
+    return sorted(card.labels + card.needs_teaching)
+
+
+def version_of(model: cards.Model) -> ModelVersion:
+    known = ModelVersion.objects.defer("card")
+    card = model.card
+    return known.get_or_create(version=card.version, defaults={"card": lambda: asdict(card)})[0]

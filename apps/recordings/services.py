@@ -1,0 +1,124 @@
+"""Changes to a recording."""
+
+import shutil
+import time
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+
+from apps.accounts.models import User
+from apps.alerts import services as alerts
+from apps.alerts.models import Alert
+from apps.jobs import services as jobs
+from apps.jobs.models import Job
+from apps.live.events import publish
+from apps.projects.services import audit
+from apps.recordings import senses
+from apps.recordings.models import Coverage, Piece, Recording, Span
+from apps.web.times import iso
+
+FUTURE_SLACK_S = 24 * 3600  # a recorder may have been left on another zone's time
+
+
+def check_start(start_ts: float) -> None:
+    if start_ts > time.time() + FUTURE_SLACK_S:
+        raise ValidationError({"start": "That is in the future."})
+
+
+def queue_analysis(recording: Recording) -> None:
+    recording.job = jobs.enqueue(
+        recording.project,
+        f"Analyse {recording.name}",
+        senses.FILE_TASKS[recording.sense],
+        Job.Queue.ANALYSIS,
+        recording_id=recording.pk,
+    )
+    note(recording, job=recording.job)
+
+
+def note(recording: Recording, **fields: Any) -> None:
+    """Save these fields alone, since a person and a worker may each be changing others."""
+    for name, value in fields.items():
+        setattr(recording, name, value)
+    recording.save(update_fields=list(fields))
+    publish(recording.project, "recording", id=recording.pk)
+
+
+@transaction.atomic
+def analyse_again(recording: Recording, actor: User) -> Recording:
+    _stop_analysis(recording, actor)
+    audit(recording.project, actor, "asked for a new analysis", recording.name)
+    queue_analysis(recording)
+    return recording
+
+
+@transaction.atomic
+def update(recording: Recording, actor: User, **fields: Any) -> Recording:
+    """Set `area` or `start_ts`. Spans and decisions move with the recording."""
+    recording.refresh_from_db()
+    changed = {name: new for name, new in fields.items() if getattr(recording, name) != new}
+    if not changed:
+        return recording
+    if recording.is_live:
+        raise ValidationError("A live recording takes its time and area from its device.")
+    if "start_ts" in changed:
+        check_start(changed["start_ts"])
+        _shift(recording, changed["start_ts"] - (recording.start_ts or 0))
+        changed["start_origin"] = Recording.Origin.GIVEN
+    note(recording, **changed)
+    when = iso(recording.start_ts) if recording.start_ts else "no start time"
+    audit(
+        recording.project,
+        actor,
+        "placed a recording",
+        f"{recording.name}: {recording.place}, {when}",
+    )
+    _stop_analysis(recording, actor)
+    queue_analysis(recording)
+    return recording
+
+
+@transaction.atomic
+def delete(recording: Recording, actor: User) -> None:
+    recording.refresh_from_db()
+    _stop_analysis(recording, actor)
+    for alert in Alert.objects.filter(source=recording.source):
+        alerts.revise(alert, link="", sound="")
+        if alert.is_unclosed:
+            alerts.withdraw(alert, f"{actor} deleted the recording.")
+    audit(recording.project, actor, "deleted a recording", recording.name)
+    publish(recording.project, "recording", id=recording.pk)
+    transaction.on_commit(partial(shutil.rmtree, recording.folder, ignore_errors=True))
+    recording.delete()
+
+
+def _stop_analysis(recording: Recording, actor: User) -> None:
+    if job := Job.objects.filter(pk=recording.job_id or 0, state__in=Job.UNFINISHED).first():
+        jobs.cancel(job, actor)
+
+
+def _shift(recording: Recording, by_s: float) -> None:
+    edges = ("start_ts", "end_ts")
+    for rows, names in (
+        (Piece.objects.filter(recording=recording), edges),
+        (Coverage.objects.filter(recording=recording), edges),
+        (Span.objects.filter(recording=recording), (*edges, "found_start_ts", "found_end_ts")),
+    ):
+        rows.update(**{name: F(name) + by_s for name in names})
+    for alert in Alert.objects.filter(source=recording.source):
+        start_ts, end_ts = alert.start_ts + by_s, alert.end_ts + by_s
+        alerts.revise(alert, **evidence(recording, start_ts, end_ts))
+
+
+def evidence(recording: Recording, start_ts: float, end_ts: float) -> dict[str, Any]:
+    """The fields by which an alert points at a stretch of a recording."""
+    return {
+        "place": recording.place,
+        "start_ts": start_ts,
+        "end_ts": end_ts,
+        "link": recording.chart_url(start_ts, end_ts),
+        "sound": recording.sound_url(start_ts, end_ts),
+    }

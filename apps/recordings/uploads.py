@@ -1,0 +1,91 @@
+"""Resumable uploads: announce a file, then send its bytes in order, a chunk at a time."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import PureWindowsPath
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from apps.live.events import publish
+from apps.projects.models import Area, DeviceToken, Project
+from apps.projects.services import audit
+from apps.projects.tenancy import Actor
+from apps.recordings import services
+from apps.recordings.models import Recording, Upload
+from ml.media.limits import MAX_BYTES, TOO_BIG
+
+
+class WrongOffsetError(Exception):
+    """The chunk does not start where the upload stands."""
+
+
+@transaction.atomic
+def begin(
+    project: Project,
+    actor: Actor,
+    name: str,
+    size: int,
+    area: Area | None = None,
+    start_ts: float | None = None,
+) -> Upload:
+    if size > MAX_BYTES:
+        raise ValidationError({"size": TOO_BIG})
+    if shutil.disk_usage(settings.DATA_DIR).free < size + settings.SPARE_DISK_BYTES:
+        raise ValidationError({"size": "The portal's disk has no room for this file."})
+    if start_ts is not None:
+        services.check_start(start_ts)
+    sensor = actor.sensor if isinstance(actor, DeviceToken) else None
+    upload = Upload.objects.create(
+        project=project,
+        name=" ".join(PureWindowsPath(name).name.split()) or "recording",
+        size=size,
+        area=sensor.area if sensor else area,
+        sensor=sensor,
+        start_ts=start_ts,
+    )
+    upload.folder.mkdir(parents=True)
+    upload.original.touch()
+    return upload if size else _finish(upload, actor)
+
+
+def append(upload: Upload, actor: Actor, offset: int, chunk: bytes) -> Upload:
+    """The bytes are on the disk before the row counts them, so a crash loses at most a chunk."""
+    if offset != upload.received or upload.recording_id:
+        raise WrongOffsetError
+    if offset + len(chunk) > upload.size:
+        raise ValidationError(f"This goes past the {upload.size} bytes that were announced.")
+    with upload.original.open("r+b") as file:
+        file.seek(offset)
+        file.write(chunk)
+        file.flush()
+        os.fsync(file.fileno())
+    with transaction.atomic():
+        upload.received = offset + len(chunk)
+        if not Upload.objects.filter(pk=upload.pk, received=offset).update(
+            received=upload.received
+        ):
+            raise WrongOffsetError
+        return _finish(upload, actor) if upload.received == upload.size else upload
+
+
+@transaction.atomic
+def abandon(upload: Upload) -> None:
+    if not Upload.objects.filter(pk=upload.pk, recording=None).delete()[0]:
+        raise ValidationError("This upload is complete. Delete its recording instead.")
+    transaction.on_commit(partial(shutil.rmtree, upload.folder, ignore_errors=True))
+    publish(upload.project, "recording")
+
+
+def _finish(upload: Upload, actor: Actor) -> Upload:
+    shared = ("project", "name", "key", "size", "area", "sensor", "start_ts")
+    upload.recording = Recording.objects.create(
+        **{name: getattr(upload, name) for name in shared},
+        start_origin="" if upload.start_ts is None else Recording.Origin.GIVEN,
+    )
+    upload.save()
+    audit(upload.project, actor, "uploaded a recording", upload.name)
+    services.queue_analysis(upload.recording)
+    return upload

@@ -1,0 +1,1 @@
+"""Pages for recordings and devices."""

@@ -1,0 +1,100 @@
+"""The list of recordings, and one recording's page."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.db.models import F, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.projects.forms import AreaField
+from apps.projects.gate import PortalRequest
+from apps.recordings import senses, services, uploads
+from apps.recordings.models import Coverage, Recording, Span, Upload
+from apps.web.forms import ClockField, act, paginate, posted, submit
+
+
+class PlaceForm(forms.Form):
+    """Cleans to `start_ts` and `area`."""
+
+    start = ClockField(label="Recording started")
+    area = AreaField()
+    fold = forms.TypedChoiceField(
+        label="Which of the two?",
+        choices=[(0, "The first, before the clocks went back"), (1, "The second")],
+        coerce=int,
+        required=False,
+        widget=forms.RadioSelect,
+    )
+
+    def clean(self) -> dict[str, Any]:
+        moments, fold = self.cleaned_data.get("start", []), self.cleaned_data.get("fold", "")
+        if len(moments) < 2:
+            del self.fields["fold"]
+        elif fold == "":
+            raise forms.ValidationError({"fold": "The clocks showed this time twice that night."})
+        start_ts = moments[fold if len(moments) > 1 else 0] if moments else None
+        return {"start_ts": start_ts, "area": self.cleaned_data.get("area")}
+
+    @classmethod
+    def of(cls, recording: Recording, data: Any = None) -> "PlaceForm":
+        start_ts = recording.start_ts or recording.suggested_start_ts
+        initial = {"start": start_ts, "area": recording.area_id}
+        form = cls(data, initial=initial, auto_id=f"recording-{recording.pk}-%s")
+        if data is None:
+            del form.fields["fold"]
+        return form
+
+
+def recordings(request: PortalRequest, **_: str) -> HttpResponse:
+    rows = Recording.objects.select_related("job", "area")
+    if search := request.GET.get("q", "").strip()[:255]:
+        rows = rows.filter(name__icontains=search)
+    context = {
+        "page": paginate(request, rows),
+        "search": search,
+        "unfinished": Upload.objects.filter(recording=None)[:25],
+    }
+    return render(request, "recordings/recordings.html", context)
+
+
+def recording(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    found = get_object_or_404(Recording, pk=pk)
+    form = PlaceForm.of(found, posted(request))
+    if submit(form, partial(services.update, found, request.user)):
+        return redirect(request.project.url("activity") if "then" in request.GET else request.path)
+    heard = Coverage.objects.filter(recording=found).aggregate(s=Sum(F("end_ts") - F("start_ts")))
+    spans = Span.objects.filter(recording=found)
+    context = {
+        "recording": found,
+        "form": form,
+        "heard_s": heard["s"] or 0,
+        "span_count": spans.exclude(decision=Span.Decision.REJECTED).count(),
+        "chart_url": found.chart_url(*found.extent) if found.start_ts else "",
+    }
+    return render(request, "recordings/recording.html", context)
+
+
+@require_POST
+def analyse(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    again = partial(services.analyse_again, get_object_or_404(Recording, pk=pk), request.user)
+    return act(request, again, "Analysing it again. People's decisions are kept.")
+
+
+@require_POST
+def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    remove = partial(services.delete, get_object_or_404(Recording, pk=pk), request.user)
+    return act(
+        request, remove, "The recording has been deleted.", request.project.url("recordings")
+    )
+
+
+@require_POST
+def abandon(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    return act(request, partial(uploads.abandon, get_object_or_404(Upload, pk=pk)), "Discarded.")
+
+
+def model(request: PortalRequest, **_: str) -> HttpResponse:
+    return render(request, "recordings/model.html", {"card": senses.model_in_use("sound").card})

@@ -1,0 +1,104 @@
+"""The Live page, a device's page, and the page that turns a phone into a microphone."""
+
+import time
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from apps.accounts.access import Right, only
+from apps.jobs.models import Job
+from apps.projects.forms import AreaField
+from apps.projects.gate import PortalRequest
+from apps.recordings import sensors
+from apps.recordings.models import Sensor, Span, overlapping
+from apps.web.forms import act, posted, submit
+
+_NOW_S = 20
+
+
+class SensorForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    area = AreaField()
+
+
+def wall() -> list[dict[str, Any]]:
+    """Each device, its state, and what it hears now."""
+    now = time.time()
+    recent = Span.objects.filter(overlapping(now - _NOW_S, now + _NOW_S), recording__is_live=True)
+    heard = set(recent.exclude(decision="rejected").values_list("recording__sensor", "label"))
+    return [
+        {
+            "sensor": sensor,
+            "state": sensors.state(sensor),
+            "labels": sorted(label for pk, label in heard if pk == sensor.pk),
+        }
+        for sensor in Sensor.objects.select_related("area")
+    ]
+
+
+def live(request: PortalRequest, **_: str) -> HttpResponse:
+    form = SensorForm(posted(request))
+    if made := submit(form, partial(sensors.create, request.project, request.user)):
+        return _show_token(request, *made)
+    failed = Job.objects.filter(queue=Job.Queue.LIVE, state=Job.State.FAILED)[:5]
+    return render(request, "recordings/live.html", {"form": form, "wall": wall(), "failed": failed})
+
+
+@only(Right.MANAGE)
+def sensor(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    found = get_object_or_404(Sensor, pk=pk)
+    form = SensorForm(posted(request), initial={"name": found.name, "area": found.area_id})
+    if submit(form, partial(sensors.update, found, request.user)):
+        return redirect(request.project.url("live"))
+    context = {"sensor": found, "form": form, "listen_here": _microphone_path(found)}
+    return render(request, "recordings/sensor.html", context)
+
+
+@require_POST
+def new_token(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    found = get_object_or_404(Sensor, pk=pk)
+    return _show_token(request, found, sensors.issue_token(found, request.user))
+
+
+@require_POST
+def revoke_token(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    revoke = partial(sensors.revoke_token, get_object_or_404(Sensor, pk=pk), request.user)
+    return act(request, revoke, "The token no longer works.", request.project.url("sensor", pk))
+
+
+@require_POST
+def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    remove = partial(sensors.delete, get_object_or_404(Sensor, pk=pk), request.user)
+    return act(request, remove, "Removed. Its recordings are kept.", request.project.url("live"))
+
+
+@login_not_required
+@require_safe
+def microphone(request: HttpRequest) -> HttpResponse:
+    """An empty shell. The device and its token are in the link's fragment, which is never sent."""
+    return render(request, "recordings/microphone.html")
+
+
+def _microphone_path(sensor: Sensor, **token: str) -> str:
+    to = sensor.project.url("api-chunks", sensor.pk)
+    return f"{reverse('microphone')}#{urlencode({'to': to, 'name': sensor.name, **token})}"
+
+
+def _show_token(request: PortalRequest, sensor: Sensor, secret: str) -> HttpResponse:
+    path = _microphone_path(sensor, token=secret)
+    context = {
+        "sensor": sensor,
+        "secret": secret,
+        "listen_here": path,
+        "phone_link": settings.PUBLIC_URL + path,
+        "endpoint": settings.PUBLIC_URL + request.project.url("api-chunks", sensor.pk),
+    }
+    return render(request, "recordings/token.html", context)

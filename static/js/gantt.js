@@ -1,0 +1,138 @@
+// Draws a timeline with Plotly. The axis is plain Unix seconds, because Plotly knows no time zones.
+
+const isTouch = matchMedia("(pointer: coarse)").matches;
+const ROW_PX = isTouch ? 44 : 30;
+const LEAST_BAR_PX = isTouch ? 12 : 5;
+const AXIS_PX = 28;
+
+const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const colour = (label) => token(`activity-${label}`) || token("activity");
+const spoken = (label) => label[0].toUpperCase() + label.slice(1).replaceAll("_", " ");
+// Plotly reads tags in any text that it is given.
+const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/** Horizontal bars from items with `from`, `to`, `y` and `thick`. */
+function bars(items, more) {
+  return {
+    type: "bar",
+    orientation: "h",
+    base: items.map((item) => item.from),
+    x: items.map((item) => item.to - item.from),
+    y: items.map((item) => item.y),
+    width: items.map((item) => item.thick),
+    hoverinfo: "skip",
+    ...more,
+  };
+}
+
+/** Each area has a row for its name, then one for each activity. */
+function lay(lanes) {
+  let y = 0;
+  return lanes.map((lane) => {
+    const top = y;
+    y += 1 + lane.rows.length;
+    return { ...lane, top, bottom: y - 1 };
+  });
+}
+
+function activityBars(lanes, leastS, selected, clock) {
+  const items = lanes.flatMap((lane) =>
+    lane.rows.flatMap((row, n) =>
+      row.bars.map((bar) => {
+        const pad = Math.max(0, leastS - (bar.end_ts - bar.start_ts)) / 2;
+        const place = { from: bar.start_ts - pad, to: bar.end_ts + pad, y: lane.top + 1 + n };
+        return { ...bar, ...place, label: row.label, thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
+      }),
+    ),
+  );
+  const isRejected = (item) => item.decision === "rejected";
+  const note = (item) => (item.span ? item.decision.replace("none", "not checked") : `${item.count} spans: click to zoom in`);
+  return bars(items, {
+    name: "activity",
+    customdata: items.map(({ span, start_ts, end_ts }) => ({ span, start_ts, end_ts })),
+    hoverinfo: "text",
+    hovertext: items.map((i) => `${asText(spoken(i.label))}<br>${clock.seconds(i.start_ts)} to ${clock.seconds(i.end_ts)}<br>${note(i)}`),
+    marker: {
+      cornerradius: 2,
+      color: items.map((item) => (isRejected(item) ? "rgba(0,0,0,0)" : colour(item.label))),
+      opacity: items.map((item) => 0.4 + (0.6 * item.busy_s) / (item.end_ts - item.start_ts)),
+      line: {
+        color: items.map((item) => token(isRejected(item) ? "edge" : "text")),
+        width: items.map((item) => (item.decision === "none" ? 0 : isRejected(item) ? 1 : 2)),
+      },
+    },
+  });
+}
+
+export function draw(element, timeline, { clock, selected, isMarking }) {
+  const lanes = lay(timeline.lanes);
+  const rows = (lanes.at(-1)?.bottom ?? 0) + 1;
+  const isNarrow = element.clientWidth < 600;
+  const labelsPx = isNarrow ? 92 : 140;
+  const plotPx = element.clientWidth - labelsPx;
+  const range = [timeline.start_ts, timeline.end_ts];
+  const ticks = clock.ticks(...range, Math.max(3, plotPx / 80));
+  const letters = isNarrow ? 11 : 18;
+  const names = lanes.flatMap((lane) => [
+    "",
+    ...lane.rows.map((row) => asText(cut(spoken(row.label), letters))),
+  ]);
+  const gaps = lanes.flatMap(({ unrecorded, top, bottom }) =>
+    unrecorded.map(([from, to]) => ({ from, to, y: (top + bottom) / 2, thick: bottom - top + 1 })),
+  );
+  const evenings = timeline.out_of_hours.map(([from, to]) => ({ from, to, y: (rows - 1) / 2, thick: rows }));
+  const hatching = { shape: "/", fgcolor: token("hatch"), bgcolor: "rgba(0,0,0,0)", size: 7, solidity: 0.18, fgopacity: 1 };
+  const rule = (y) => ({ type: "line", xref: "paper", x0: -1, x1: 1, y0: y, y1: y, line: { color: token("line"), width: 1 } });
+
+  return Plotly.react(
+    element,
+    [
+      bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
+      bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
+      activityBars(lanes, (LEAST_BAR_PX * (range[1] - range[0])) / plotPx, selected, clock),
+    ],
+    {
+      width: element.clientWidth,
+      height: Math.max(rows * ROW_PX, 80) + AXIS_PX,
+      margin: { l: labelsPx, r: 0, t: AXIS_PX, b: 1 },
+      barmode: "overlay",
+      showlegend: false,
+      dragmode: isMarking ? "select" : "pan",
+      selectdirection: "h",
+      hovermode: "closest",
+      hoverlabel: { bgcolor: token("surface"), bordercolor: token("edge"), font: { color: token("text") } },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      font: { family: token("font"), color: token("text"), size: 12 },
+      annotations: lanes.map((lane) => ({
+        text: asText(cut(lane.name, 40)),
+        font: { weight: 700, size: 13 },
+        ...{ xref: "paper", x: 0, xanchor: "left", xshift: -labelsPx, y: lane.top, showarrow: false },
+      })),
+      shapes: [...lanes.map((lane) => rule(lane.top - 0.5)), rule(rows - 0.5)],
+      xaxis: {
+        type: "linear",
+        range,
+        side: "top",
+        tickvals: ticks.map(([ts]) => ts),
+        ticktext: ticks.map(([, text]) => text),
+        tickangle: 0,
+        tickfont: { color: token("muted") },
+        gridcolor: token("line"),
+        showgrid: true,
+        zeroline: false,
+      },
+      yaxis: {
+        range: [rows - 0.5, -0.5],
+        tickvals: names.map((_, n) => n),
+        ticktext: names,
+        ticklabelstandoff: 8,
+        fixedrange: true,
+        showgrid: false,
+        zeroline: false,
+      },
+    },
+    { displayModeBar: false, doubleClick: false, showTips: false, showAxisRangeEntryBoxes: false },
+  );
+}

@@ -1,0 +1,64 @@
+// The project's socket. Each event becomes a `live:<kind>` event on the body, for htmx and widgets.
+
+const KINDS = ["alert", "job", "recording", "sensor", "spans"];
+const SILENCE_MS = 15000; // the server sends a pulse every 5 s
+const GATHER_MS = 500;
+const TICK_MS = 10000;
+
+const indicator = document.getElementById("connection");
+const gathering = new Map();
+let after = indicator.dataset.after;
+let waitMs = 500;
+
+/** At once, then at most twice a second however many more arrive. */
+function announce(kind) {
+  if (gathering.has(kind)) return gathering.set(kind, true);
+  gathering.set(kind, false);
+  document.body.dispatchEvent(new Event(`live:${kind}`));
+  setTimeout(() => {
+    const isOwed = gathering.get(kind);
+    gathering.delete(kind);
+    if (isOwed) announce(kind);
+  }, GATHER_MS);
+}
+
+function show(state, text) {
+  indicator.dataset.state = state;
+  indicator.textContent = text;
+}
+
+function connect() {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}${indicator.dataset.socket}?after=${after}`);
+  let watchdog;
+  const drop = (event) => {
+    clearTimeout(watchdog);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    if (event?.code === 4403) return location.reload();
+    show("down", "Not connected");
+    setTimeout(connect, waitMs * (1 + Math.random()));
+    waitMs = Math.min(2 * waitMs, 3000);
+  };
+  const expectMore = () => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(drop, SILENCE_MS);
+  };
+  socket.onclose = drop;
+  socket.onopen = () => {
+    // A refresh that was under way when the line dropped is lost, and no event would repeat it.
+    if (indicator.dataset.state === "down") KINDS.forEach(announce);
+    waitMs = 500;
+    show("up", "Live");
+  };
+  socket.onmessage = ({ data }) => {
+    expectMore();
+    const { kind, number } = JSON.parse(data);
+    after = number ?? after;
+    if (kind !== "pulse") (kind === "reset" ? KINDS : [kind]).forEach(announce);
+  };
+  expectMore();
+}
+
+// A microphone that falls silent sends no event.
+setInterval(() => indicator.dataset.state === "up" && announce("tick"), TICK_MS);
+addEventListener("DOMContentLoaded", connect);

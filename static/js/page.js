@@ -1,0 +1,47 @@
+// What every page does: dialogs, confirmations, menus and copy buttons.
+
+function openAsked() {
+  const named = location.hash && document.getElementById(location.hash.slice(1));
+  const dialog = named instanceof HTMLDialogElement ? named : document.querySelector("dialog[data-open]");
+  if (dialog === named) history.replaceState(null, "", location.pathname + location.search);
+  dialog?.showModal();
+}
+
+async function copy(button) {
+  await navigator.clipboard.writeText(button.previousElementSibling.textContent);
+  button.textContent = "Copied";
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
+  if (button?.hasAttribute("data-copy")) copy(button);
+  closeMenus(target);
+});
+
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.confirm) return;
+  event.preventDefault();
+  const dialog = document.getElementById("confirm");
+  dialog.querySelector("p").textContent = form.dataset.confirm;
+  dialog.querySelector("[value=yes]").textContent = form.querySelector("button").textContent;
+  dialog.returnValue = "";
+  dialog.onclose = () => {
+    // A live page may have replaced the form while the question was open.
+    if (dialog.returnValue === "yes") document.body.appendChild(form).submit();
+  };
+  dialog.showModal();
+});
+
+// A new project most likely lies where the person who makes it is.
+const zone = document.querySelector("select[name=time_zone]");
+if (zone && !zone.value) zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+openAsked();

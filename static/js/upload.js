@@ -1,0 +1,92 @@
+// Sends files in chunks. It waits out a dropped connection, and goes on after a reload.
+import { Refusal, call, persist } from "./api.js";
+
+const form = document.getElementById("upload-form");
+const { uploads } = form.dataset;
+const files = document.getElementById("upload-files");
+const CHUNK_TIMEOUT_MS = 300000;
+let queue = Promise.resolve();
+let unfinished = 0;
+
+/** The upload that this browser began for the same file and place, or else a new one. */
+async function open(key, fields) {
+  const id = localStorage.getItem(key);
+  const earlier = id && (await call("GET", `${uploads}${id}/`).catch(unlessRefused));
+  const isSame = earlier && earlier.name === fields.name && earlier.size === fields.size;
+  const upload = isSame ? earlier : await call("POST", uploads, { json: fields });
+  localStorage.setItem(key, upload.id);
+  return upload;
+}
+
+function unlessRefused(error) {
+  if (!(error instanceof Refusal)) throw error;
+}
+
+async function sendChunk(upload, body, signal) {
+  try {
+    return await call("PATCH", `${uploads}${upload.id}/`, {
+      body,
+      headers: { "Upload-Offset": upload.offset },
+      signal: AbortSignal.any([signal, AbortSignal.timeout(CHUNK_TIMEOUT_MS)]),
+    });
+  } catch (error) {
+    if (error.status === 409) return error.body; // the chunk had arrived; its answer had not
+    throw error;
+  }
+}
+
+async function send(file, place, row, signal) {
+  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.area].join("|");
+  const say = (text) => (row.querySelector("small").textContent = text);
+  const patiently = (attempt) => persist(attempt, () => say("No connection. It will go on by itself."), signal);
+  let upload;
+  try {
+    signal.throwIfAborted();
+    upload = await patiently(() => open(key, { name: file.name, size: file.size, ...place }));
+    while (!upload.recording) {
+      say(`Uploading: ${(upload.offset / 1e6).toFixed(0)} of ${Math.ceil(file.size / 1e6)} MB`);
+      row.querySelector("progress").value = upload.offset / file.size;
+      const chunk = await file.slice(upload.offset, upload.offset + upload.chunk_size).arrayBuffer();
+      upload = await patiently(() => sendChunk(upload, chunk, signal));
+    }
+    localStorage.removeItem(key);
+    row.remove();
+    document.body.dispatchEvent(new Event("uploaded"));
+  } catch (error) {
+    if (signal.aborted && upload) call("DELETE", `${uploads}${upload.id}/`).catch(() => {});
+    say(`Not uploaded. ${error.message}`);
+    row.querySelector("small").className = "problem";
+    row.querySelector("progress").remove();
+    row.querySelector("button").textContent = "Dismiss";
+  }
+  unfinished -= 1;
+}
+
+function enqueue(file, place) {
+  const row = document.getElementById("upload-row").content.firstElementChild.cloneNode(true);
+  const stop = new AbortController();
+  row.querySelector("strong").textContent = file.name;
+  row.querySelector("small").textContent = "Waiting";
+  row.querySelector("button").onclick = () => {
+    stop.abort();
+    row.remove();
+  };
+  document.getElementById("uploads").append(row);
+  unfinished += 1;
+  queue = queue.then(() => send(file, place, row, stop.signal));
+}
+
+// One start time cannot be right for several files.
+files.addEventListener("change", () => (form.elements.start.disabled = files.files.length > 1));
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const fields = new FormData(form);
+  const place = { area: Number(fields.get("area")) || null, start: fields.get("start") || null };
+  for (const file of files.files) enqueue(file, place);
+  files.value = form.elements.start.value = "";
+  form.elements.start.disabled = false;
+  form.closest("dialog").close();
+});
+
+addEventListener("beforeunload", (event) => unfinished && event.preventDefault());

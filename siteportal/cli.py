@@ -1,0 +1,180 @@
+"""The `siteportal` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ml import cards
+from ml.errors import BadInputError
+from siteportal import datadir, printing
+
+SENSES = ("sound", "motion", "steps", "tools", "excavation")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BadInputError as error:
+            raise click.ClickException(str(error)) from error
+
+
+def _built(ctx: click.Context, param: click.Parameter, sense: str) -> str:
+    if sense != "sound":
+        raise click.BadParameter(f"this version has only the sense sound, not {sense}.")
+    return sense
+
+
+sense_argument = click.argument(
+    "sense", type=click.Choice(SENSES), callback=_built, metavar="SENSE"
+)
+datasets_argument = click.argument(
+    "folders", nargs=-1, required=True, type=_FOLDER, metavar="DATASET..."
+)
+model_option = click.option("--model", "folder", type=_FOLDER, help="Default: the starter.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+data_dir_option = click.option(
+    "--data-dir",
+    type=_NEW_FOLDER,
+    default=datadir.chosen,
+    help=f"Where the database, files and keys are. Default: ./{datadir.DEFAULT}",
+)
+
+
+def _model(folder: Path | None, sense: str) -> cards.Model:
+    return cards.load(folder, sense) if folder else cards.starter(sense)
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="siteportal")
+def main() -> None:
+    """SitePortal watches construction sites."""
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="Default: 8000, or 8443 with --lan.")
+@data_dir_option
+@click.option("--no-demo", is_flag=True, help="Make no demo project on a first start.")
+@click.option("--lan", is_flag=True, help="Serve the site's network, over HTTPS.")
+@click.option("--public-url", help="With --lan: the address that phones and links use.")
+@click.option("--bind", help="With --lan: the one IPv4 address to listen on. Default: all.")
+@click.option("--cert", type=_FILE, help="With --lan: your own certificate chain, as PEM.")
+@click.option("--key", type=_FILE, help="Its private key, if that is a separate file.")
+def up(data_dir: Path, no_demo: bool, cert: Path | None, key: Path | None, **where: Any) -> None:
+    """Run the whole portal on this machine."""
+    from siteportal import address, launcher
+
+    if (cert and not where["lan"]) or (key and not cert):
+        raise click.UsageError("--key goes with --cert, and --cert with --lan.")
+    launcher.up(data_dir.resolve(), address.choose(**where), cert, key, demo=not no_demo)
+
+
+@main.command("password-link")
+@click.argument("email")
+@data_dir_option
+def password_link(email: str, data_dir: Path) -> None:
+    """Print a link with which a person can set a new password."""
+    from django.core.exceptions import ValidationError
+
+    from siteportal import launcher
+
+    if not (data_dir / "portal.sqlite3").exists():
+        raise click.ClickException(f"There is no portal in {data_dir}. Try --data-dir.")
+    launcher.load_django(data_dir.resolve())
+    from apps.accounts import services
+
+    try:
+        click.echo(services.password_link(email))
+    except ValidationError as error:
+        raise click.ClickException(" ".join(error.messages)) from error
+
+
+@main.command()
+@sense_argument
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@model_option
+@click.option("--min-score", type=click.FloatRange(0, 1), help="In place of the card's threshold.")
+@json_option
+def analyze(
+    sense: str, paths: tuple[str, ...], folder: Path | None, min_score: float | None, as_json: bool
+) -> None:
+    """Find the activities in recordings. Needs no server."""
+    from ml.sound.analyse import analyse_file
+
+    model, failed = _model(folder, sense), False
+    for path in paths:
+        try:
+            with printing.Progress() as progress:
+                found = analyse_file(Path(path), model, min_score, partial(progress, path))
+            result = {"file": path, "model": model.card.version, **found}
+        except BadInputError as error:
+            result, failed = {"file": path, "error": str(error)}, True
+        click.echo(json.dumps(result) if as_json else printing.analysis(result))
+    sys.exit(failed)
+
+
+@main.command()
+@sense_argument
+@datasets_argument
+@click.option("--out", required=True, type=_NEW_FOLDER, help="The folder for the new model.")
+@click.option("--from", "start", help="A model's folder, or `pretrained`. Default: the starter.")
+@click.option("--steps", type=click.IntRange(1), help="Fewer is quicker and less accurate.")
+@click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
+@click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
+@click.option("--about", type=_FILE, help="JSON with the card's name, notice and data credits.")
+def train(
+    sense: str,
+    folders: tuple[Path, ...],
+    out: Path,
+    start: str | None,
+    about: Path | None,
+    **how: Any,
+) -> None:
+    """Train a model on labelled recordings."""
+    from ml.sound import train as training
+
+    parent = None if start == training.PRETRAINED else _model(Path(start) if start else None, sense)
+    with printing.Progress() as progress:
+        described = cards.read_about(about) if about else None
+        model = training.train(folders, out, parent, progress, about=described, **how)
+    if model.card.figures:
+        click.echo(printing.figures(model.card.figures["test"]))
+    click.echo(f"Wrote {model.card.version} to {out}")
+
+
+@main.command()
+@sense_argument
+@datasets_argument
+@model_option
+@json_option
+def evaluate(sense: str, folders: tuple[Path, ...], folder: Path | None, as_json: bool) -> None:
+    """Score a model on labelled recordings that it was not trained on."""
+    from ml import datasets
+    from ml.sound.evaluate import evaluate
+
+    model = _model(folder, sense)
+    figures = {"model": model.card.version, **evaluate(model, datasets.load(folders))}
+    if figures["left_out"]:
+        click.echo(
+            f"Left out {figures['left_out']} recordings that the model trained on.", err=True
+        )
+    click.echo(json.dumps(figures) if as_json else printing.figures(figures))
+
+
+@main.command()
+@click.argument("name", type=click.Choice(["sound"]), default="sound")
+@click.option("--minutes", type=click.IntRange(1, 600), default=20, help="How much sound.")
+@json_option
+def bench(name: str, minutes: int, as_json: bool) -> None:
+    """Time a stock pipeline and ours on the same input."""
+    from ml.sound import bench as sound
+
+    result = {"name": name, **sound.run(cards.starter(name), minutes)}
+    click.echo(json.dumps(result) if as_json else "\n".join(f"{k}: {v}" for k, v in result.items()))

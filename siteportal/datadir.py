@@ -1,0 +1,24 @@
+"""The one folder that holds an installation: database, files, queue and keys."""
+
+import os
+import secrets
+from pathlib import Path
+
+DEFAULT = "siteportal-data"
+
+
+def chosen() -> Path:
+    return Path(os.environ.get("SITEPORTAL_DATA_DIR", DEFAULT)).resolve()
+
+
+def prepare(folder: Path) -> None:
+    """Make the folder and its secret key, readable by this user alone."""
+    os.umask(0o077)
+    (folder / "queue").mkdir(parents=True, exist_ok=True)
+    if not remembered(folder, "secret-key"):
+        (folder / "secret-key").write_text(secrets.token_urlsafe(48))
+
+
+def remembered(folder: Path, name: str) -> str:
+    path = folder / name
+    return path.read_text().strip() if path.exists() else ""

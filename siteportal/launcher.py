@@ -1,0 +1,97 @@
+"""`siteportal up`: the whole embedded portal."""
+
+import os
+import signal
+import socket
+import threading
+from pathlib import Path
+
+import django
+from click import ClickException
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.db import connection
+from filelock import FileLock, Timeout
+
+from siteportal import address as addresses
+from siteportal import certificates, datadir, supervisor
+from siteportal.address import Address
+
+
+def up(folder: Path, address: Address, cert: Path | None, key: Path | None, demo: bool) -> None:
+    try:
+        datadir.prepare(folder)
+        with FileLock(folder / "running.lock", timeout=0):
+            addresses.check_free(address)
+            if address.url.startswith("https") and not cert:
+                cert, authority = certificates.issue(folder / "tls", address.hosts)
+                os.environ["SITEPORTAL_OWN_AUTHORITY"] = str(authority)
+            endpoint = addresses.endpoint(address, cert, key)
+            (folder / "public-url").write_text(address.url)
+            (folder / "hosts").write_text("\n".join(address.hosts))
+            load_django(folder)
+            call_command("migrate", verbosity=0)
+            greeting = f"SitePortal is ready at {address.url}\nIts data is in {folder}"
+            _supervise(address, endpoint, greeting + _first_start(demo))
+    except Timeout:
+        raise ClickException(f"A portal is already running on {folder}.") from None
+    except PermissionError as error:
+        raise ClickException(f"Cannot write to {error.filename}. Try --data-dir.") from error
+
+
+def load_django(folder: Path) -> None:
+    os.environ["SITEPORTAL_DATA_DIR"] = str(folder)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "siteportal.settings"
+    import siteportal.celery  # noqa: F401  (where jobs are sent)
+
+    django.setup()
+
+
+def _first_start(demo: bool) -> str:
+    """Create the owner from the environment, or say how to."""
+    from apps.overview import first_start
+
+    email = os.environ.pop("SITEPORTAL_ADMIN_EMAIL", "")
+    password = os.environ.pop("SITEPORTAL_ADMIN_PASSWORD", "")
+    if not first_start.is_due():
+        return ""
+    if not (email or password):
+        return f"\nCreate the owner's account with this one-time link:\n{first_start.link(demo)}"
+    if not (email and password):
+        raise ClickException("Set both SITEPORTAL_ADMIN_EMAIL and SITEPORTAL_ADMIN_PASSWORD.")
+    try:
+        first_start.create_owner(email, password, demo)
+    except ValidationError as error:
+        raise ClickException(f"Cannot create the owner: {' '.join(error.messages)}") from error
+    return f"\nLog in as {email}"
+
+
+def _supervise(address: Address, endpoint: str, greeting: str) -> None:
+    connection.close()
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    children = [
+        supervisor.Child("web", endpoint),
+        supervisor.Child("worker", "live"),
+        supervisor.Child("worker", "analysis"),
+    ]
+    for child in children:
+        child.start()
+    try:
+        while not stopping.wait(0.2):
+            if greeting and _is_listening(address):
+                print(greeting, flush=True)
+                greeting = ""
+            if greeting and any(child.process.poll() is not None for child in children):
+                raise ClickException("The portal could not start. The cause is printed above.")
+            for child in children:
+                child.revive()
+    finally:
+        supervisor.stop(children)
+
+
+def _is_listening(address: Address) -> bool:
+    host = "127.0.0.1" if address.bind == "0.0.0.0" else address.bind
+    with socket.socket() as probe:
+        return probe.connect_ex((host, address.port)) == 0

@@ -1,0 +1,68 @@
+"""What the command prints for people."""
+
+import sys
+import time
+from typing import Any, Self
+
+_COLUMNS = ("sessions", "test_clips", "tagging_f1", "average_precision", "segment_f1", "event_f1")
+_HEADLINES = (
+    "tagging_f1",
+    "map",
+    "background_flagged",
+    "segment_f1",
+    "event_f1",
+    "timed_segment_f1",
+)
+
+
+class Progress:
+    """On standard error: one line that is redrawn on a terminal, or else a line now and then."""
+
+    def __enter__(self) -> Self:
+        self.is_terminal, self.shown = sys.stderr.isatty(), time.monotonic()
+        return self
+
+    def __call__(self, stage: str, share: float) -> None:
+        if time.monotonic() - self.shown > (0.2 if self.is_terminal else 10):
+            self.shown = time.monotonic()
+            print(
+                f"{stage}: {share:.0%}",
+                end="\033[K\r" if self.is_terminal else "\n",
+                file=sys.stderr,
+            )
+
+    def __exit__(self, *_: object) -> None:
+        if self.is_terminal:
+            print(end="\033[K", file=sys.stderr, flush=True)
+
+
+def analysis(result: dict[str, Any]) -> str:
+    if "error" in result:
+        return f"{result['file']}: {result['error']}"
+    lines = [f"{result['file']}: {_clock(result['duration_s'])}, heard by {result['model']}"]
+    lines += [
+        f"  {_clock(span['start_s'])} to {_clock(span['end_s'])}  "
+        f"{span['label']}  {span['score']:.2f}"
+        for span in result["spans"]
+    ]
+    return "\n".join(lines if result["spans"] else [*lines, "  no activity found"])
+
+
+def figures(found: dict[str, Any]) -> str:
+    rows = [["", *_COLUMNS]]
+    rows += [
+        [label, *(each[name] for name in _COLUMNS)] for label, each in found["classes"].items()
+    ]
+    lines = [
+        "".join(f"{'-' if cell is None else cell!s:<19}" for cell in row).rstrip() for row in rows
+    ]
+    lines.append(f"\n{found['clips']} recordings, and {found['mixtures']} mixtures of them.")
+    lines.append(f"tagging_f1 and map are means over: {', '.join(found['headline_classes'])}.")
+    return "\n".join(
+        lines + [f"{name}: {found[name]}" for name in _HEADLINES if found[name] is not None]
+    )
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"

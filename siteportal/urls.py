@@ -1,0 +1,35 @@
+"""Every route. The gate reads `org` and `project` from the path before any view runs."""
+
+from django.urls import include, path, re_path
+
+from apps.accounts import urls as accounts
+from apps.activity import urls as activity
+from apps.alerts import urls as alerts
+from apps.jobs import urls as jobs
+from apps.live import urls as live
+from apps.live.consumer import LiveConsumer, NoSuchSocket
+from apps.overview import urls as overview
+from apps.projects import urls as projects
+from apps.recordings import urls as recordings
+from apps.web.schema import Schema
+
+PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
+PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
+
+urlpatterns = [
+    path("api/schema/", Schema.as_view(), name="schema"),
+    *(route for app in (accounts, projects, recordings, overview) for route in app.urlpatterns),
+    *(
+        path(PROJECT_PAGES, include(app.project_pages))
+        for app in (overview, activity, recordings, alerts, jobs, projects)
+    ),
+    *(
+        path(PROJECT_API, include(app.project_api))
+        for app in (activity, recordings, alerts, jobs, live, projects)
+    ),
+]
+
+sockets = [
+    path(f"{PROJECT_PAGES}events/", LiveConsumer.as_asgi()),
+    re_path("", NoSuchSocket.as_asgi()),
+]

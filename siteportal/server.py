@@ -6,11 +6,13 @@ whole reply however slowly the client reads.
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import Any
 
 from daphne.server import Server  # first: it installs Twisted's reactor
 
 # isort: split
+from autobahn.exception import Disconnected
 from daphne import http_protocol
 from django.conf import settings
 
@@ -82,7 +84,8 @@ class PatientServer(Server):
             if not protocol.producer:
                 protocol.registerProducer(protocol, streaming=True)
             await protocol.writable.wait()
-        await super().handle_reply(protocol, message)
+        with suppress(Disconnected):  # a socket that is closing: its consumer will be told so
+            await super().handle_reply(protocol, message)
 
 
 def serve(endpoint: str) -> None:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.db import DatabaseError
 from django_scopes import scopes_disabled
 
 from apps.live.models import Event
@@ -48,8 +47,8 @@ class Tail:
                     for message in messages if listener in self.listeners else []:
                         listener.after = message["number"]
                         await listener.send(message)
-            except DatabaseError:
-                logger.exception("Cannot read events")
+            except Exception:  # every socket depends on this one task
+                logger.exception("Cannot pass events on")
                 await asyncio.sleep(1)
             await asyncio.sleep(POLL_S)
 

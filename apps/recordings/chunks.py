@@ -43,8 +43,11 @@ def receive(
     flac, duration_s = pieces.encode(samples), len(samples) / SAMPLE_RATE_HZ
     with transaction.atomic():
         Sensor.objects.filter(pk=sensor.pk).update(last_chunk_ts=now)
-        if known := Piece.objects.filter(number=number, recording__sensor=sensor).first():
-            return known, False
+        for known in Piece.objects.filter(number=number, recording__sensor=sensor):
+            # A clock that starts again at each boot gives new sound an old number.
+            is_same_clock = abs(known.recording.clock_offset_s - offset_s) <= _SAME_CLOCK_S
+            if is_same_clock or pieces.stored(known) == flac:
+                return known, False
         recording = _recording_for(sensor, start_ts, duration_s, offset_s)
         at = start_ts + recording.clock_offset_s
         first, last = min(recording.extent[0], at), max(recording.extent[1], at + duration_s)

@@ -42,6 +42,10 @@ def store(recording: Recording, number: int, start_ts: float, count: int, flac: 
     )[0]
 
 
+def stored(piece: Piece) -> bytes:
+    return _path(piece.recording, piece.number).read_bytes()
+
+
 class Tape:
     """A stretch of a recording. Time with no piece reads as zeros."""
 

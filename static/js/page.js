@@ -3,7 +3,7 @@
 function openAsked() {
   const named = location.hash && document.getElementById(location.hash.slice(1));
   const dialog = named instanceof HTMLDialogElement ? named : document.querySelector("dialog[data-open]");
-  if (dialog === named) history.replaceState(null, "", location.pathname + location.search);
+  if (dialog && dialog === named) history.replaceState(null, "", location.pathname + location.search);
   dialog?.showModal();
 }
 

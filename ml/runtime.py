@@ -28,7 +28,8 @@ class Session:
         ).create_infer_request()
 
     def run(self, *inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The first output, for one example."""
+        """The first output, for one example. An export drops a last input that it never uses."""
+        inputs = inputs[: len(self._request.model_inputs)]
         return self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])[0][0]
 
 

@@ -1,4 +1,4 @@
-"""Every setting that an operator can change is listed in docs/settings.md."""
+"""Every setting that an operator can change is listed in docs/operating.md."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -169,7 +169,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "SCHEMA_PATH_PREFIX": r"/api/v1(/orgs/\{org\}(?=/.)(/projects/\{project\}(?=/.))?)?",
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/orgs/\{org\}/projects/\{project\}(?=/.))?",
     "ENUM_NAME_OVERRIDES": {
         "AlertState": "apps.alerts.models.Alert.State",
         "JobState": "apps.jobs.models.Job.State",

@@ -43,6 +43,6 @@ class Alerts(ListModelMixin, RetrieveModelMixin, TenantViewSet):
     @action(["post"], detail=True)
     def answer(self, request: Any, **_: Any) -> Response:
         """Acknowledge it, resolve it or mark it wrong."""
-        answer = validated(AnswerSerializer, request.data)
-        alert = services.respond(self.get_object(), request.user, **answer)
+        alert = self.get_object()
+        services.respond(alert, request.user, **validated(AnswerSerializer, request.data))
         return Response(AlertSerializer(alert).data)

@@ -22,7 +22,7 @@ from ml.sound.network import Crnn, Shape
 
 PRETRAINED = "pretrained"
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
-_LOW, _HIGH, _SMOOTHING_FRAMES = 0.3, 0.6, 13
+_LOW, _HIGH, _SMOOTHING_FRAMES = 0.4, 0.65, 9
 _PAPER_LOW, _PAPER_HIGH = 0.2, 0.7
 
 Report = Callable[[str, float], None]

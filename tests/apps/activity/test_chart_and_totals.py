@@ -1,0 +1,103 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+from apps.recordings.models import Span
+from tests import sounds
+from tests.apps.cast import MONDAY_9AM, body, ts
+
+ZERO = ts(MONDAY_9AM)
+QUIET = sounds.wav(sounds.site([], 40))
+
+
+def mark(tenant, start, first_s, last_s, **fields):
+    recording = tenant.upload(QUIET, start=start, **fields)["id"]
+    edges = {"start": ts(start) + first_s, "end": ts(start) + last_s}
+    return tenant.post("spans/", recording=recording, label="drilling", **edges)
+
+
+def sheet(tenant, path, **query):
+    text = body(tenant.owner.get(tenant.api + path, query)).decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_rows_are_by_area_and_activity_and_unheard_time_is_marked(acme):
+    yard, _ = (acme.post("areas/", name=name)["id"] for name in ("Yard", "Roof"))
+    acme.upload(area=yard)
+    roof, yard = acme.get("timeline/", start=ZERO - 10, end=ZERO + 60)["lanes"]
+    assert (roof["rows"], roof["unrecorded"]) == ([], [[ZERO - 10, ZERO + 60]])
+    assert yard["unrecorded"] == [[ZERO - 10, ZERO], [ZERO + 45, ZERO + 60]]
+    bars = {row["label"]: len(row["bars"]) for row in yard["rows"]}
+    assert bars == {"jackhammer": 2, "reversing_beeper": 1}
+
+
+@pytest.mark.parametrize(
+    "content", [QUIET, sounds.wav(np.zeros(16000 * 40))], ids=["hiss", "zeros"]
+)
+def test_silence_gives_no_spans_and_only_a_signal_counts_as_recorded(acme, content):
+    assert acme.upload(content)["job"]["state"] == "done"
+    assert acme.spans() == []
+    assert acme.get("totals/")[0]["recorded_s"] == (40 if content is QUIET else 0)
+
+
+def test_time_that_is_not_analysed_yet_is_not_shown_as_idle(acme):
+    acme.upload(analyse=False)
+    (lane,) = acme.get("timeline/", start=ZERO, end=ZERO + 45)["lanes"]
+    assert lane["unrecorded"] == [[ZERO, ZERO + 45]]
+
+
+def test_totals_split_at_local_midnight(acme):
+    start = "2026-06-01T23:59:40+01:00"
+    mark(acme, start, 5, 30)
+    days = acme.get("totals/", start=ts(start), end=ts(start) + 40)
+    assert [(day["day"], day["recorded_s"], day["activities"]) for day in days] == [
+        ("2026-06-01", 20, {"drilling": 15}),
+        ("2026-06-02", 20, {"drilling": 10}),
+    ]
+
+
+def test_one_drill_heard_twice_counts_once_and_a_rejected_one_not_at_all(acme):
+    mark(acme, MONDAY_9AM, 0, 10)
+    second = mark(acme, MONDAY_9AM, 5, 20)
+    assert acme.get("totals/")[0]["activities"] == {"drilling": 20}
+    acme.post(f"spans/{second['id']}/reject/")
+    mark(acme, MONDAY_9AM, 0, 3, area=acme.post("areas/", name="Yard")["id"])
+    assert acme.get("totals/")[0]["activities"] == {"drilling": 13}
+
+
+def test_exports_keep_text_as_text_and_unknown_apart_from_zero(acme):
+    mark(
+        acme, MONDAY_9AM, 1, 4, area=acme.post("areas/", name='=HYPERLINK("x"),é')["id"], name="@a"
+    )
+    (row,) = sheet(acme, "spans/csv/")
+    assert (row["area"], row["recording"]) == ('\'=HYPERLINK("x"),é', "'@a")
+    assert (row["start"], row["seconds"]) == ("2026-06-01T09:00:01.000+01:00", "3.0")
+    days = sheet(acme, "totals/csv/", start="2026-06-01T00:00", end="2026-06-03T00:00")
+    assert [(day["activity"], day["seconds"]) for day in days] == [("drilling", "3.0"), ("", "")]
+
+
+def test_a_crowded_row_is_merged_and_queries_do_not_grow_with_it(
+    acme, django_assert_max_num_queries
+):
+    recording = acme.upload(QUIET)["id"]
+    rows = {"project": acme.project, "recording_id": recording, "label": "drilling"}
+    Span.objects.bulk_create(
+        Span(**rows, start_ts=ZERO + 4 * n, end_ts=ZERO + 4 * n + 1) for n in range(2000)
+    )
+    month = {"start": ZERO - 86400, "end": ZERO + 30 * 86400}
+    (bar,) = acme.get("timeline/", **month)["lanes"][0]["rows"][0]["bars"]
+    assert (bar["count"], bar["busy_s"], bar["span"]) == (2000, 2000, None)
+    for path in (acme.api + "spans/", acme.pages + "activity/details/"):
+        with django_assert_max_num_queries(16):
+            assert acme.owner.get(path, month).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{"start": ZERO}, {"start": ZERO, "end": ZERO}, {"start": "nan", "end": "1"}, {"area": "x"}],
+)
+def test_a_range_that_makes_no_sense_is_refused(acme, query):
+    acme.call("get", "timeline/", 400, **query)
+    assert acme.owner.get(acme.pages + "activity/details/", query).status_code == 400

@@ -1,0 +1,125 @@
+"""The standing cast: an organisation with its owner and a project, and whoever they let in."""
+
+from datetime import datetime
+
+from asgiref.sync import async_to_sync
+from django.test import Client
+from django_scopes import scope
+
+from apps.accounts import services as accounts
+from apps.accounts.models import Member
+from apps.jobs import worker
+from apps.projects import services, tenancy
+from apps.projects.models import Assignment
+from tests import sounds
+
+PASSWORD = "a long enough password"
+MONDAY_9AM = "2026-06-01T09:00:00+01:00"
+MONDAY_10PM = "2026-06-01T22:00:00+01:00"
+
+
+def ts(iso):
+    return datetime.fromisoformat(iso).timestamp()
+
+
+def work():
+    """Run what is queued, as a worker would."""
+    worker.drain("analysis")
+    worker.drain("live")
+
+
+def body(response):
+    @async_to_sync
+    async def gather():
+        return b"".join([part async for part in response.streaming_content])
+
+    return gather()
+
+
+def logged_in(user):
+    client = Client()
+    client.force_login(user)
+    client.user = user
+    return client
+
+
+def bearer(secret):
+    return Client(headers={"Authorization": f"Bearer {secret}"})
+
+
+class Tenant:
+    def __init__(self, name):
+        self.organisation = accounts.create_organisation(name)
+        self.owner = logged_in(self.member("owner", is_owner=True).user)
+        self.project = self.new_project("Tower")
+        self.api = self.project.url("api-project")
+        self.pages = self.project.url("overview")
+
+    def member(self, name, is_owner=False):
+        user = accounts.create_user(f"{name}@{self.organisation.slug}.example", PASSWORD)
+        return Member.objects.create(organisation=self.organisation, user=user, is_owner=is_owner)
+
+    def new_project(self, name):
+        with scope(organisation=self.organisation):
+            return services.create_project(
+                self.organisation, self.owner.user, name, time_zone="Europe/London"
+            )
+
+    def person(self, role, name=None, project=None):
+        member = self.member(name or role)
+        Assignment.objects.create(project=project or self.project, member=member, roles=[role])
+        return logged_in(member.user)
+
+    def inside(self):
+        return tenancy.inside(self.project)
+
+    def call(self, method, path, expect=None, by=None, **fields):
+        send = getattr(by or self.owner, method)
+        if method == "get":
+            response = send(self.api + path, fields)
+        else:
+            response = send(self.api + path, fields, content_type="application/json")
+        assert response.status_code in ([expect] if expect else [200, 201, 204]), response.content
+        return response.json() if response.content else None
+
+    def get(self, path, **query):
+        answer = self.call("get", path, **query)
+        return answer.get("results", answer)
+
+    def post(self, path, **fields):
+        return self.call("post", path, **fields)
+
+    def patch(self, path, **fields):
+        return self.call("patch", path, **fields)
+
+    def send(self, upload, offset, chunk, by=None):
+        return (by or self.owner).patch(
+            f"{self.api}uploads/{upload['id']}/", chunk, headers={"Upload-Offset": str(offset)}
+        )
+
+    def upload(self, content=None, name="day.wav", start=MONDAY_9AM, analyse=True, **fields):
+        content = sounds.wav(sounds.site()) if content is None else content
+        upload = self.post("uploads/", name=name, size=len(content), start=start, **fields)
+        if content:
+            upload = self.send(upload, 0, content, fields.get("by")).json()
+        if analyse:
+            work()
+        return self.get(f"recordings/{upload['recording']}/")
+
+    def chunk(self, sensor, samples, start, **query):
+        content = samples if isinstance(samples, bytes) else sounds.wav(samples)
+        return bearer(sensor["secret"]).post(
+            f"{self.api}sensors/{sensor['id']}/chunks/",
+            content,
+            "audio/wav",
+            query_params={"start": start, **query},
+        )
+
+    def spans(self, since=MONDAY_9AM, **query):
+        """(label, start, end), in seconds since a moment."""
+        zero = ts(since) if isinstance(since, str) else since
+        rows = self.get("spans/", **query)
+        return [
+            (s["label"], round(ts(s["start"]) - zero, 2), round(ts(s["end"]) - zero, 2))
+            for s in rows
+        ]

@@ -1,0 +1,57 @@
+import pytest
+from django.utils import timezone
+
+from apps.jobs import leases
+from apps.jobs.models import Job
+from tests import sounds
+from tests.apps.cast import work
+
+
+def expire(tenant):
+    with tenant.inside():
+        Job.objects.update(lease_until=timezone.now())
+    leases.sweep()
+
+
+def cannot_write(tenant, lease):
+    with tenant.inside(), pytest.raises(leases.LeaseLostError), lease.commit():
+        pass
+    return True
+
+
+def test_one_worker_holds_a_job_and_one_that_was_given_up_for_dead_cannot_write(acme):
+    acme.upload(analyse=False)
+    first = leases.claim("analysis")
+    leases.sweep()
+    assert leases.claim("analysis") is None
+    expire(acme)
+    assert leases.claim("analysis").job == first.job
+    assert cannot_write(acme, first)
+
+
+def test_a_job_that_keeps_killing_its_worker_is_set_aside(acme):
+    acme.upload(analyse=False)
+    for _ in range(leases.MAX_ATTEMPTS):
+        assert leases.claim("analysis")
+        expire(acme)
+    (job,) = acme.get("jobs/")
+    assert job["state"] == "failed" and "died 3 times" in job["error"]
+
+
+def test_cancel_stops_the_writing_and_retry_finishes_the_job(acme):
+    job = acme.upload(analyse=False)["job"]["id"]
+    lease = leases.claim("analysis")
+    assert acme.post(f"jobs/{job}/cancel/")["state"] == "cancelled"
+    assert cannot_write(acme, lease)
+    acme.post(f"jobs/{job}/cancel/", expect=400)
+    acme.post(f"jobs/{job}/retry/")
+    work()
+    sounds.assert_like(acme.spans())
+    acme.post(f"jobs/{job}/retry/", expect=400)
+
+
+def test_progress_is_published_as_it_goes(acme):
+    acme.upload(sounds.wav(sounds.site(duration_s=260)))
+    told = [event["data"] for event in acme.get("events/") if event["kind"] == "job"]
+    assert any(0 < data["progress"] < 1 for data in told)
+    assert (told[0]["state"], told[-1]["state"]) == ("queued", "done")

@@ -1,0 +1,175 @@
+"""Every route in the URLconf, by every method, as every kind of caller.
+
+Who may pass is written here on its own, not read from the views. A new route is expected to be as
+closed as the default for its place, until a line below says otherwise.
+"""
+
+import re
+
+from asgiref.sync import async_to_sync
+from channels.testing import WebsocketCommunicator
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver
+
+from apps.accounts.models import Member, User
+from siteportal import asgi, urls
+from tests.apps.cast import MONDAY_10PM, bearer, logged_in
+
+OWNER = {"owner"}
+MANAGERS = {"manager", *OWNER}
+READERS = {"viewer", "supervisor", "inspector", *MANAGERS}
+MEMBERS = {"colleague", *READERS}
+PEOPLE = {"outsider", "operator", *MEMBERS}
+
+# Open to strangers. None shows a tenant's data, but to the holder of a link's secret.
+PUBLIC = {
+    *("schema", "health", "connect", "authority", "microphone", "setup", "invitation"),
+    *("account_login", "account_logout", "account_inactive", "account_reset_password"),
+    *("account_reset_password_done", "account_reset_password_from_key"),
+    "account_reset_password_from_key_done",
+}
+# Route names -> who may read, and who may change.
+RIGHTS = {
+    r"(api-)?(operator|password-link)": ({"operator"}, {"operator"}),
+    r"api-organisation|api-org-projects-list": (MEMBERS, OWNER),
+    r"project-delete": (OWNER, OWNER),
+    r"(api-)?(people|audit|invitations)(-list|-detail)?|person|area|sensor": (MANAGERS, MANAGERS),
+    r"api-uploads-.*|api-chunks": ({"device", *MANAGERS}, {"device", *MANAGERS}),
+    r"alert|api-alerts-.*": (READERS, {"supervisor", *MANAGERS}),
+    r"span|api-spans-.*": (READERS, {"inspector", *MANAGERS}),
+    r"span-new": ({"inspector", *MANAGERS}, {"inspector", *MANAGERS}),
+}
+
+
+def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(acme, rival):
+    annex = acme.new_project("Annex")
+    ids, device = furnish(acme)
+    callers = {role: acme.person(role) for role in READERS - OWNER} | {
+        "owner": acme.owner,
+        "colleague": acme.person("manager", "colleague", annex),
+        "outsider": rival.owner,
+        "operator": logged_in(User.objects.create(email="op@example.com", is_operator=True)),
+        "device": bearer(device),
+        "other device": bearer(rival.post("sensors/", name="Mic")["secret"]),
+        "wrong token": bearer("sp_0"),
+        "stranger": Client(),
+    }
+    routes = list(walk(urls.urlpatterns))
+    assert {name for name, *_ in routes} > PUBLIC and len(routes) > 100
+    wrong = []
+    for name, route, view in (r for r in routes if r[0] not in PUBLIC):
+        for method in methods(view):
+            allowed = may(name, route, method)
+            for who, client in callers.items():
+                status = ask(client, method, fill(route, acme.project.path, ids))
+                if name == "token-revoke" or name == "api-tokens-detail":
+                    allowed = OWNER | (PEOPLE if status == 405 else set())  # it is the owner's own
+                if not fits(status, who, allowed, route):
+                    wrong.append((who, method, name, status))
+            # Our ids, under a path that is the caller's own.
+            for who, home in (("outsider", rival.project), ("colleague", annex)):
+                if (
+                    "<int:pk>" in route
+                    and "<slug:org>" in route
+                    and ("project>" in route or who == "outsider")
+                ):
+                    status = ask(callers[who], method, fill(route, home.path, ids))
+                    if status not in (404, 405):
+                        wrong.append((f"{who} at home", method, name, status))
+    assert not wrong, "\n".join(map(str, wrong))
+
+    for socket in urls.sockets:
+        path = fill(str(socket.pattern), acme.project.path, ids)
+        let_in = {who for who, client in callers.items() if connects(client, path)}
+        assert let_in == (READERS if "project>" in str(socket.pattern) else set())
+        assert not connects(acme.owner, path, origin=b"https://elsewhere.example")
+
+    stored = next(acme.project.folder.glob("*/original")).relative_to(
+        acme.project.folder.parents[1]
+    )
+    for prefix in ("/", "/media/", "/files/", "/static/"):
+        assert acme.owner.get(f"{prefix}{stored}").status_code == 404
+
+
+def furnish(tenant):
+    """One of everything. Returns each one's id, by the word before it in a path."""
+    sensor = tenant.post("sensors/", name="Mic")
+    recording = tenant.upload(start=MONDAY_10PM)
+    tenant.person("viewer", "spare")
+    token = tenant.owner.post("/api/v1/me/tokens/", {"name": "Script"}, "application/json").json()
+    with tenant.inside():
+        member = Member.objects.get(user__email__startswith="spare")
+    ids = {
+        "recordings": recording["id"],
+        "jobs": recording["job"]["id"],
+        "uploads": tenant.post("uploads/", name="a", size=9, by=bearer(sensor["secret"]))["id"],
+        "areas": tenant.post("areas/", name="Yard")["id"],
+        "invitations": tenant.post("invitations/", email="a@example.com", roles=["viewer"])["id"],
+        "members": member.pk,
+        "tokens": token["id"],
+        **dict.fromkeys(("sensors", "live"), sensor["id"]),
+        **{kind: tenant.get(f"{kind}/")[0]["id"] for kind in ("spans", "alerts", "people")},
+    }
+    return ids, sensor["secret"]
+
+
+def walk(patterns, prefix=""):
+    for entry in patterns:
+        if isinstance(entry, URLResolver):
+            yield from walk(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield entry.name, prefix + str(entry.pattern), entry.callback
+
+
+def methods(view):
+    if not hasattr(view, "cls"):
+        return ["get", "post"]
+    every = ("get", "post", "put", "patch", "delete")
+    return [m for m in every if m in getattr(view, "actions", ()) or hasattr(view.cls, m)]
+
+
+def fill(route, place, ids):
+    route = route.replace("<slug:org>", place[0]).replace("<slug:project>", place[1])
+    return "/" + re.sub(r"(\w+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
+
+
+def may(name, route, method):
+    if (name, method) == ("api-project", "delete"):
+        return OWNER
+    default = (PEOPLE, PEOPLE)
+    if "<slug:org>" in route:
+        default = (READERS, MANAGERS) if "<slug:project>" in route else (OWNER, OWNER)
+    listed = [pair for pattern, pair in RIGHTS.items() if re.fullmatch(pattern, name)]
+    return (listed or [default])[0][method != "get"]
+
+
+def ask(client, method, path):
+    with transaction.atomic():
+        response = client.generic(method.upper(), path, "{}", "application/json")
+        transaction.set_rollback(True)
+    is_sent_to_log_in = response.get("Location", "").startswith("/accounts/login/")
+    return 401 if is_sent_to_log_in else response.status_code
+
+
+def fits(status, who, allowed, route):
+    if who in allowed:
+        return status < 500 and status not in (401, 403, 404)
+    has_no_login = who in ("stranger", "wrong token") or ("device" in who and "api/" not in route)
+    if has_no_login:
+        return status == 401
+    insiders = {"device", *READERS} if "<slug:project>" in route else MEMBERS
+    if "<slug:org>" in route:  # another tenant's place does not even exist
+        return status == (403 if who in insiders else 404)
+    return status in (403, 404)
+
+
+@async_to_sync
+async def connects(client, path, origin=b"http://localhost"):
+    cookie = client.cookies.output(attrs=[], header="", sep=";").encode()
+    socket = WebsocketCommunicator(
+        asgi.application, path, [(b"cookie", cookie), (b"origin", origin)]
+    )
+    is_connected, _ = await socket.connect(10)
+    await socket.disconnect()
+    return is_connected

@@ -1,0 +1,113 @@
+"""Starts the real portal, as an operator would, and talks to it as a script would."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+COMMAND = str(Path(sys.executable).with_name("siteportal"))
+EMAIL, PASSWORD = "owner@example.com", "a long enough password"
+OWNER = {"SITEPORTAL_ADMIN_EMAIL": EMAIL, "SITEPORTAL_ADMIN_PASSWORD": PASSWORD}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def until(condition, limit_s=90):
+    """The limit is for a test that hangs. It measures nothing."""
+    deadline = time.monotonic() + limit_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Portal:
+    def __init__(self, folder, *options, env=OWNER, port=None, demo=False):
+        self.folder, self.env, self.port = folder, env, port or free_port()
+        self.options = [*options, *([] if demo else ["--no-demo"])]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.cookies = None
+
+    def __enter__(self):
+        command = [COMMAND, "up", "--data-dir", self.folder / "data", "--port", str(self.port)]
+        with (self.folder / "log").open("w") as log:
+            self.process = subprocess.Popen(
+                command + self.options, env=os.environ | self.env, stdout=log, stderr=log
+            )
+        until(lambda: "is ready" in self.output() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output()
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def output(self):
+        return (self.folder / "log").read_text()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def child(self, name):
+        for process in self.children():
+            with suppress(psutil.Error):
+                if name in process.cmdline():
+                    return process
+        return None
+
+    def log_in(self):
+        with httpx.Client(base_url=self.url, trust_env=False) as client:
+            token = re.search(r'csrf-token" content="(\w+)', client.get("/accounts/login/").text)[1]
+            form = {"login": EMAIL, "password": PASSWORD, "csrfmiddlewaretoken": token}
+            assert client.post("/accounts/login/", data=form).status_code == 302
+            return dict(client.cookies)
+
+    @contextmanager
+    def new_project(self, **fields):
+        self.cookies = self.cookies or self.log_in()
+        headers = {"X-CSRFToken": self.cookies["csrftoken"]}
+        with Site(cookies=self.cookies, headers=headers, timeout=60, trust_env=False) as site:
+            projects = f"{self.url}/api/v1/orgs/my-organisation/projects/"
+            made = site.post(projects, json={"name": "Site", "time_zone": "Europe/London"} | fields)
+            slug = made.raise_for_status().json()["slug"]
+            site.base_url = f"{projects}{slug}/"
+            site.pages = f"{self.url}/o/my-organisation/p/{slug}/"
+            yield site
+
+
+class Site(httpx.Client):
+    def upload(self, content, name="day.wav", start="2026-06-01T09:00:00"):
+        fields = {"name": name, "size": len(content), "start": start}
+        upload = self.post("uploads/", json=fields).raise_for_status().json()
+        while not upload["recording"]:
+            upload = self.send_chunk(upload, content[upload["offset"] :][: upload["chunk_size"]])
+        return upload["recording"]
+
+    def send_chunk(self, upload, chunk):
+        offset = {"Upload-Offset": str(upload["offset"])}
+        sent = self.patch(f"uploads/{upload['id']}/", content=chunk, headers=offset)
+        return sent.raise_for_status().json()
+
+    def job(self, recording):
+        return self.get(f"recordings/{recording}/").json()["job"]
+
+    def finished(self, recording, limit_s=120):
+        def job_if_over():
+            job = self.job(recording)
+            return job if job["state"] not in ("queued", "running") else None
+
+        return until(job_if_over, limit_s)
+
+    def spans(self, recording):
+        rows = self.get("spans/", params={"recording": recording, "page_size": 1000}).json()
+        return [(span["label"], span["start"], span["end"]) for span in rows["results"]]

@@ -1,0 +1,17 @@
+"""The real settings, in a folder that is thrown away."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from siteportal import datadir
+
+_folder = tempfile.TemporaryDirectory(prefix="siteportal-test-")
+os.environ["SITEPORTAL_DATA_DIR"] = _folder.name
+datadir.prepare(Path(_folder.name))
+
+from siteportal.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PUBLIC_URL = "https://site.test:8443"
+WHITENOISE_AUTOREFRESH = True  # or each new client lists every static file

@@ -2,6 +2,8 @@
 
 import csv
 import math
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from ml.spans import Span
 
 BACKGROUND = "background"
 _REQUIRED = ("file", "label", "group")
+_TIMES = ("start_s", "end_s")
 _MAX_BYTES = 50 * 10**6
 _MAX_FAULTS = 20
 
@@ -56,11 +59,9 @@ def _load(folder: Path) -> list[Example]:
     faults = []
     for line, row in _rows(table):
         try:
-            if missing := [name for name in _REQUIRED if not row.get(name)]:
+            if missing := [name for name in _REQUIRED if not _name(row.get(name, ""))]:
                 raise BadInputError(f"{missing[0]} is empty")
-            path = folder / row["file"].replace("\\", "/")
-            if not path.is_file():
-                raise BadInputError(f"there is no file {row['file']}")
+            path = _file(folder, row["file"])
             if rows[path] and rows[path][0]["group"] != row["group"]:
                 raise BadInputError(f"{row['file']} is in two groups")
             if _is_timed(row):
@@ -91,15 +92,31 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 continue
             for row in reader:
                 if any(cell.strip() for cell in row) and _names(row) != header:
-                    yield reader.line_num, dict(zip(header, map(str.strip, row), strict=False))
+                    cells = dict(zip(header, map(str.strip, row), strict=False))
+                    if separator == ";":  # which is chosen because commas mark decimals
+                        cells |= {name: cells.get(name, "").replace(",", ".") for name in _TIMES}
+                    yield reader.line_num, cells
         except csv.Error as error:
             raise BadInputError(f"{table}, line {reader.line_num}: {error}") from error
         return
     raise BadInputError(f"{table} has no header with the columns file, label and group.")
 
 
+def _file(folder: Path, name: str) -> Path:
+    """Systems differ in their slashes, and in how they spell an accent."""
+    name = name.replace("\\", "/")
+    for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
+        if (folder / spelling).is_file():
+            return folder / spelling
+    raise BadInputError(f"there is no file {name}")
+
+
 def _name(text: str) -> str:
-    return "_".join(text.lower().split())
+    """`Hand-saw.` -> `hand_saw`"""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return "_".join(
+        "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
+    )
 
 
 def _names(cells: Sequence[str]) -> list[str]:
@@ -112,6 +129,8 @@ def _is_timed(row: dict[str, str]) -> bool:
 
 def _span(row: dict[str, str]) -> Span:
     start, end = row.get("start_s", ""), row.get("end_s", "")
+    if unclear := [time for time in (start, end) if re.fullmatch(r"[1-9],\d{3}", time)]:
+        raise BadInputError(f"{unclear[0]} may be thousands or decimals: write it with no comma")
     try:
         start_s, end_s = float(start.replace(",", ".")), float(end.replace(",", "."))
     except ValueError:
@@ -122,8 +141,8 @@ def _span(row: dict[str, str]) -> Span:
 
 
 def _example(path: Path, rows: list[dict[str, str]], spans: list[Span]) -> Example:
-    listed = " ".join(row.get("checked", "") for row in rows).lower()
-    checked = frozenset(listed.translate(str.maketrans(",;|", "   ")).split())
+    listed = " ".join(row.get("checked", "") for row in rows)
+    checked = frozenset(map(_name, re.split(r"[\s,;|]+", listed))) - {""}
     return Example(
         path=path,
         group=rows[0]["group"],

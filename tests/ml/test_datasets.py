@@ -30,10 +30,23 @@ def load(tmp_path):
         (CLEAN.replace(",", "\t"), "utf-16"),
         ("Site labels\n\n" + CLEAN.replace("file,label", "File, Label") + ",,,,\n", "utf-8"),
         (CLEAN.replace("power_saw", "Power Saw"), "utf-8"),
+        (CLEAN.replace("power_saw", "Power-saw.").replace("start_s", "Start (s)"), "utf-8"),
     ],
 )
 def test_a_table_as_people_save_it_reads_as_the_clean_one(load, text, encoding):
     assert load(text, encoding) == load(CLEAN)
+
+
+def test_a_name_saved_on_a_mac_finds_its_file(load, tmp_path):
+    (tmp_path / "s\u00e4ge.wav").touch()
+    assert load("file,label,group\nsa\u0308ge.wav,hand_saw,g\n")[0].path.name == "s\u00e4ge.wav"
+
+
+def test_a_comma_that_may_mark_thousands_is_not_guessed(load):
+    with pytest.raises(BadInputError, match="1,260 may be thousands"):
+        load(CLEAN.replace("1.5", '"1,260"'))
+    (timed, _) = load(CLEAN.replace(",", ";").replace("1.5", "1,260"))
+    assert timed.spans[0].start_s == 1.26
 
 
 def test_faults_are_listed_by_line(load):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test lint install browser soak starter ablations
+.PHONY: run test lint install browser soak load starter ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 
 soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
 	$(BIN)/pytest -s benchmarks/soak.py
+
+load: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
+	$(BIN)/pytest -s benchmarks/busy_site.py
 
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \

@@ -29,7 +29,7 @@ from apps.recordings import chunks, senses, sensors, serializers, services, uplo
 from apps.recordings.models import Recording, Sensor, Upload
 from apps.recordings.pieces import Tape
 from apps.web import streaming
-from apps.web.api import validated
+from apps.web.api import content, validated
 from apps.web.filters import IntegerFilter
 
 _BYTES = {"application/octet-stream": OpenApiTypes.BINARY}
@@ -82,7 +82,7 @@ class Chunks(APIView):
         own = {"token": request.actor} if isinstance(request.actor, DeviceToken) else {}
         sensor = get_object_or_404(Sensor, pk=pk, **own)
         moments = validated(serializers.ChunkQuery, request.query_params)
-        piece, is_new = chunks.receive(sensor, request.body, **moments)
+        piece, is_new = chunks.receive(sensor, content(request), **moments)
         return Response(serializers.ChunkSerializer(piece).data, 201 if is_new else 200)
 
 
@@ -117,7 +117,7 @@ class Uploads(
         if not offset.isdecimal():
             raise ValidationError({"detail": "Send the chunk's position as Upload-Offset."})
         try:
-            uploads.append(upload, request.actor, int(offset), request.body)
+            uploads.append(upload, request.actor, int(offset), content(request))
         except uploads.WrongOffsetError:
             return Response(self.get_serializer(self.get_object()).data, 409)
         return Response(self.get_serializer(upload).data)

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from rest_framework import serializers
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
@@ -41,6 +43,14 @@ class Moment(serializers.DateTimeField):
 
     def to_representation(self, value: Any) -> str:
         return iso(value)
+
+
+def content(request: Request) -> bytes:
+    """Unlike `request.body`, not kept on a request that may wait long to be garbage-collected."""
+    read = request._request.read(settings.CHUNK_BYTES + 1)
+    if len(read) > settings.CHUNK_BYTES:
+        raise RequestDataTooBig
+    return read
 
 
 def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:

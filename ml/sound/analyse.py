@@ -21,8 +21,8 @@ from ml.spans import Interval, Span
 CONTEXT_S = 10  # what `resume` wants on either side
 
 # The network hears a window with a margin on either side, whose scores are thrown away.
-_WINDOW, _MARGIN = 384 * FRAME, 24 * FRAME
-_WINDOWS_IN_A_STRETCH = 4
+_WINDOW, _MARGIN = 768 * FRAME, 24 * FRAME
+_WINDOWS_IN_A_STRETCH = 2
 _SILENT = 10 ** (-80 / 20)  # a peak below this holds no work
 _NO_SIGNAL = 0.5 / 32768  # not even a microphone's own hiss
 _LEAST_SILENCE_S = 1.2

@@ -1,5 +1,6 @@
 """Any audio file, or the sound of a video, as a stream of 16 kHz mono blocks."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ Samples = NDArray[np.float32]
 SAMPLE_RATE_HZ = 16_000
 _BLOCK = 4 * SAMPLE_RATE_HZ
 _LEAST_GAP_S = 0.25
+# These formats have no timestamps to say how long a hole was. MP3 can lose one frame unharmed.
+_LONGEST_BAD_PACKET = {"mp3": 2881, "aac": 0}
 # Playlists and other formats that refer to further files or addresses are left out on purpose.
 _FORMATS = "aac,aiff,amr,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav"
 
@@ -145,12 +148,19 @@ def _frames(
     """Each frame, after the seconds of gaps before it and its format."""
     expected_s = (container.start_time or 0) / av.time_base
     gaps_s = 0.0
+    is_adrift = False
     for packet in container.demux(stream):
         try:
             frames = stream.decode(packet)
         except av.InvalidDataError:
-            continue  # a damaged packet becomes a gap
+            is_adrift |= packet.size > _LONGEST_BAD_PACKET.get(container.format.name, math.inf)
+            continue  # it becomes a gap
         for frame in frames:
+            if is_adrift:
+                raise BadInputError(
+                    f"The file is damaged at {expected_s:.1f} s, so the time of what follows is "
+                    "unknown. Copy it from the recorder again."
+                )
             if frame.time is not None:
                 if frame.time - expected_s > _LEAST_GAP_S:
                     gaps_s += frame.time - expected_s

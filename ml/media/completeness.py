@@ -4,6 +4,7 @@ FFmpeg plays whatever is left of a cut-off file without complaint, which would s
 hours as hours that were never recorded.
 """
 
+import re
 from pathlib import Path
 
 from av.audio.stream import AudioStream
@@ -12,11 +13,12 @@ from av.audio.stream import AudioStream
 _PLACEHOLDER_SIZES = (range(64), range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000))
 _LONGEST_OGG_PAGE = 65_307
 _OGG_END_OF_STREAM = 0x04
+_XING = re.compile(rb"\xff.{12,37}(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
 _STATES_ITS_LENGTH = {"aiff", "asf", "avi", "caf", "flac", "matroska", "mov"}
 
 
 def lacks_its_end(path: Path) -> bool:
-    """True for a WAV file shorter than its header says, or an Ogg file with no closing page."""
+    """True for a WAV or MP3 shorter than its header says, or an Ogg file with no closing page."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(28)
@@ -35,11 +37,18 @@ def lacks_its_end(path: Path) -> bool:
                 return True
             lacing = page[27 : 27 + page[26]]
             return not page[5] & _OGG_END_OF_STREAM or len(page) < 27 + page[26] + sum(lacing)
-    return False
+    return _mp3_size(path, head) > size
+
+
+def _mp3_size(path: Path, head: bytes) -> int:
+    """From the Xing header, which follows any ID3 tag. 0 if there is none."""
+    tag = 10 + sum(b << 7 * i for i, b in enumerate(head[9:5:-1])) if head[:3] == b"ID3" else 0
+    with path.open("rb") as file:
+        file.seek(tag)
+        xing = _XING.match(file.read(64))
+    return int.from_bytes(xing[1]) if xing else 0
 
 
 def states_its_length(stream: AudioStream) -> bool:
     """Whether the duration comes from the file's header, and is not a guess from its bit rate."""
-    name = stream.container.format.name.split(",")[0]
-    # An MP3 has an encoder delay only if it has the header that also holds its length.
-    return name in _STATES_ITS_LENGTH or (name == "mp3" and bool(stream.start_time))
+    return stream.container.format.name.split(",")[0] in _STATES_ITS_LENGTH

@@ -90,3 +90,12 @@ def test_what_is_not_sound_is_refused_by_cause(saved, tmp_path):
     }.items():
         with pytest.raises(BadInputError, match=cause):
             audio.read(tmp_path / name)
+
+
+def test_a_hole_in_an_mp3_is_refused_and_junk_at_its_end_is_not(saved, tmp_path):
+    whole = (saved / "a.mp3").read_bytes()
+    (tmp_path / "a.mp3").write_bytes(whole[:40_000] + bytes(20_000) + whole[60_000:])
+    with pytest.raises(BadInputError, match="damaged at"):
+        audio.read(tmp_path / "a.mp3")
+    (tmp_path / "a.mp3").write_bytes(whole + bytes(20_000))
+    assert len(audio.read(tmp_path / "a.mp3")) == pytest.approx(len(SITE), abs=1600)

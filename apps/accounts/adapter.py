@@ -33,5 +33,8 @@ class Adapter(DefaultAccountAdapter):
         services.audit_everywhere(user, user, "logged in")
 
     def set_password(self, user: User, password: str) -> None:
+        """Whoever knew the old password may have made tokens, so those end with it."""
         super().set_password(user, password)
+        for token in user.tokens.all():
+            services.revoke_token(token)
         services.audit_everywhere(user, user, "set a new password")

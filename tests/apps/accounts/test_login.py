@@ -76,3 +76,9 @@ def test_the_last_owner_cannot_leave(acme):
     assert acme.owner.patch(path, {"is_owner": False}, "application/json").status_code == 400
     acme.member("second", is_owner=True)
     assert acme.owner.delete(path).status_code == 204
+
+
+def test_a_new_password_ends_the_tokens_that_the_old_one_made(acme):
+    script = bearer(services.create_token(acme.owner.user, "Script")[1])
+    follow_reset(services.password_link(EMAIL))
+    acme.call("get", "areas/", 401, by=script)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from django.db.models import QuerySet
 
 from apps.activity.totals import Day
-from apps.projects.models import Project
-from apps.recordings.models import WHOLE_SITE, Span
+from apps.projects.models import WHOLE_SITE, Project
+from apps.recordings.models import Span
 from apps.web.times import iso
 
 Rows = Iterator[Sequence[object]]

@@ -9,6 +9,7 @@ from apps.recordings import senses
 from apps.recordings.models import Recording
 from apps.web.forms import ClockField
 from apps.web.templatetags.ui import spoken, when
+from ml.spans import Interval
 
 
 class UploadForm(forms.Form):
@@ -39,6 +40,18 @@ class SpanForm(forms.Form):
             moments = fields.pop(edge, [near_ts])
             fields[f"{edge}_ts"] = min(moments, key=lambda ts: abs(ts - near_ts))
         return fields
+
+
+class ShownForm(forms.Form):
+    """Where the span lay when the person opened it."""
+
+    shown_start = forms.FloatField(widget=forms.HiddenInput)
+    shown_end = forms.FloatField(widget=forms.HiddenInput)
+
+    def interval(self) -> Interval | None:
+        if not self.is_valid():
+            return None
+        return self.cleaned_data["shown_start"], self.cleaned_data["shown_end"]
 
 
 class RecordingField(forms.ModelChoiceField):

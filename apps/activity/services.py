@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.activity import out_of_hours
 from apps.recordings import decisions
 from apps.recordings.models import Recording, Span
+from ml.spans import Interval
 
 Result = TypeVar("Result")
 
@@ -22,10 +23,18 @@ def add_span(actor: User, recording: Recording, label: str, start_ts: float, end
 
 
 @transaction.atomic
-def decide(decision: Callable[..., Result], span: Span, actor: User, **fields: Any) -> Result:
-    """Apply one of `apps.recordings.decisions` to the span as it is now: it may have grown."""
+def decide(
+    decision: Callable[..., Result],
+    span: Span,
+    actor: User,
+    shown: Interval | None = None,
+    **fields: Any,
+) -> Result:
+    """Apply one of `apps.recordings.decisions` to the span, or to as much of it as was `shown`."""
     if not (current := Span.objects.filter(pk=span.pk).first()):
         raise ValidationError("A new analysis has replaced this span.")
+    if shown:
+        decisions.narrow(current, *shown)
     result = decision(current, actor, **fields)
     out_of_hours.review(current.recording)
     return result

@@ -69,8 +69,7 @@ def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:
         return
     recording = piece.recording
     model = senses.model_in_use(recording.sense)
-    start_ts = max(recording.extent[0], piece.start_ts - analyse.CONTEXT_S)
-    end_ts = min(recording.extent[1], piece.end_ts + analyse.CONTEXT_S)
+    start_ts, end_ts = pieces.unbroken_around(piece, analyse.CONTEXT_S)
     tape = pieces.Tape(recording, start_ts, end_ts)
     earlier = [s.shifted(-start_ts) for s in findings.found_between(recording, start_ts, end_ts)]
     own = (piece.start_ts - start_ts, piece.end_ts - start_ts)

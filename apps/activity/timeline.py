@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from apps.activity.view import View
-from apps.projects.models import Area, Project
-from apps.recordings.models import WHOLE_SITE, Span
+from apps.projects.models import WHOLE_SITE, Area, Project
+from apps.recordings.models import Span
 from ml import spans
 from ml.spans import Interval
 

@@ -3,8 +3,9 @@
 import time
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
+from apps.jobs.models import Job
 from apps.recordings.models import Coverage, Recording, Span, overlapping
 from apps.web import times
 
@@ -36,11 +37,13 @@ class View:
 
 
 def latest() -> tuple[float, float]:
-    """What to show before anyone chooses: the recording that came in last, or else today."""
+    """What to show before anyone chooses: a new upload, live sound, the last recording or today."""
     now = time.time()
-    if not (
-        recording := Recording.objects.filter(start_ts__isnull=False, duration_s__gt=0).first()
-    ):
+    placed = Recording.objects.filter(start_ts__isnull=False, duration_s__gt=0)
+    lately = times.local(now - _LIVE_WINDOW_S)
+    new = placed.filter(Q(job__finished_at__gt=lately) | Q(job__state__in=Job.UNFINISHED))
+    going_on = placed.filter(is_live=True, start_ts__gt=lately.timestamp() - F("duration_s"))
+    if not (recording := new.first() or going_on.first() or placed.first()):
         return times.day_bounds(times.local(now).date())
     start_ts, end_ts = recording.extent
     if recording.is_live and now - end_ts < _LIVE_WINDOW_S:

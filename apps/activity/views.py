@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import F, Q
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from rest_framework import exceptions
@@ -25,6 +25,7 @@ from apps.recordings.views.recordings import PlaceForm
 from apps.web.forms import paginate, posted, submit
 from ml.media.limits import MAX_BYTES, MAX_DURATION_S
 
+_PENDING_SHOWN = 3
 _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 
 
@@ -35,10 +36,12 @@ def activity(request: PortalRequest, **_: str) -> HttpResponse:
     pending = Recording.objects.filter(
         Q(job__state__in=Job.UNFINISHED) | unplaced | stopped & lately
     )
+    order = (F("job__lease").asc(nulls_last=True), "-pk")  # what is running comes first
     context = {
+        "more_pending": max(0, pending.count() - _PENDING_SHOWN),
         "pending": [
             (recording, PlaceForm.of(recording) if recording.needs_start else None)
-            for recording in pending.select_related("job", "area").order_by("pk")[:20]
+            for recording in pending.select_related("job", "area").order_by(*order)[:_PENDING_SHOWN]
         ],
         "has_recordings": Recording.objects.exists(),
         "areas": Area.objects.all(),
@@ -74,12 +77,16 @@ def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Span, pk=pk)
     initial = {"label": found.label, "start": found.start_ts, "end": found.end_ts}
     form = forms.SpanForm(posted(request), initial=initial)
+    edges = {"shown_start": found.start_ts, "shown_end": found.end_ts}
+    shown = forms.ShownForm(posted(request), initial=edges)
+    decide = partial(services.decide, span=found, actor=request.user, shown=shown.interval())
     if button := _BUTTONS.get(request.POST.get("do", "")):
-        changed = services.decide(button, found, request.user)
-    elif not (
-        changed := submit(form, partial(services.decide, decisions.correct, found, request.user))
-    ):
-        context = {"span": found, "form": form, "autoplay": "play" in request.GET}
+        try:
+            changed = decide(button)
+        except ValidationError as error:
+            raise Http404 from error
+    elif not (changed := submit(form, partial(decide, decisions.correct))):
+        context = {"span": found, "form": form, "shown": shown, "autoplay": "play" in request.GET}
         return render(request, "activity/span.html", context)
     return redirect(request.path) if changed else HttpResponse()
 

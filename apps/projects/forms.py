@@ -7,7 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 
 from apps.accounts.models import Organisation
 from apps.projects import hours
-from apps.projects.models import Area, Project
+from apps.projects.models import WHOLE_SITE, Area, Project
 from apps.projects.roles import Role
 
 OrganisationForm = forms.modelform_factory(Organisation, fields=["name"])
@@ -22,7 +22,7 @@ class AreaField(forms.ModelChoiceField):
     """An area of the project in scope."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(Area.objects.none(), required=False, empty_label="Whole site", **kwargs)
+        super().__init__(Area.objects.none(), required=False, empty_label=WHOLE_SITE, **kwargs)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AreaField":
         field = super().__deepcopy__(memo)

@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
-from django.urls import Resolver404, resolve
+from django.urls import Resolver404, is_valid_path, resolve
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRefresh
 from django_scopes import scope, scopes_disabled
@@ -54,7 +54,10 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
     try:
         match = resolve(request.path_info)
     except Resolver404:
-        return _refuse(request, 404) if request.path.endswith("/") else respond(request)
+        if not is_valid_path(f"{request.path_info}/"):
+            return _refuse(request, 404)
+        # Django's own redirect for a missing slash would turn a POST into a GET.
+        return HttpResponseRedirect(request.get_full_path(True), preserve_request=True)
     if _is_public(match.func):
         return respond(request)
     if not (actor := _identify(request)):

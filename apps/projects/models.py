@@ -17,6 +17,7 @@ from apps.projects import hours
 from ml.spans import Interval
 
 INVITATION_DAYS = 7
+WHOLE_SITE = "Whole site"  # the place of what is in no area
 
 
 @cache

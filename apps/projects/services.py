@@ -10,7 +10,7 @@ from django.db.models import RestrictedError
 
 from apps.accounts import services as accounts
 from apps.accounts.models import Organisation, User
-from apps.projects.models import Area, Assignment, Invitation, Project
+from apps.projects.models import WHOLE_SITE, Area, Assignment, Invitation, Project
 from apps.projects.roles import Role
 
 
@@ -59,7 +59,8 @@ def delete_project(project: Project, actor: User) -> None:
 
 @transaction.atomic
 def save_area(area: Area, actor: User, name: str) -> Area:
-    if Area.objects.filter(name__iexact=name).exclude(pk=area.pk).exists():
+    is_taken = Area.objects.filter(name__iexact=name).exclude(pk=area.pk).exists()
+    if is_taken or name.lower() == WHOLE_SITE.lower():
         raise ValidationError({"name": "There is already an area with this name."})
     if area.pk:
         audit(area.project, actor, "renamed an area", f"{area.name} to {name}")

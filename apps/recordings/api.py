@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -26,7 +26,7 @@ from apps.accounts.access import Right, only
 from apps.projects.models import DeviceToken
 from apps.projects.viewsets import TenantViewSet
 from apps.recordings import chunks, senses, sensors, serializers, services, uploads
-from apps.recordings.models import Recording, Sensor, Upload
+from apps.recordings.models import Piece, Recording, Sensor, Upload
 from apps.recordings.pieces import Tape
 from apps.web import streaming
 from apps.web.api import content, validated
@@ -167,7 +167,10 @@ class Recordings(
         """Any stretch of what has been analysed, as 16 kHz mono WAV. Takes a Range header."""
         recording = self.get_object()
         asked = validated(serializers.SoundQuery, request.query_params)
-        first, last = (0, 0) if recording.start_ts is None else recording.extent
+        stored = Piece.objects.filter(recording=recording).aggregate(
+            first=Min("start_ts", default=0), last=Max("end_ts", default=0)
+        )
+        first, last = stored["first"], stored["last"]
         first, last = max(first, asked.get("start", first)), min(last, asked.get("end", last))
         if first >= last:
             raise Http404

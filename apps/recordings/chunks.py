@@ -33,7 +33,7 @@ def receive(
 ) -> tuple[Piece, bool]:
     """The chunk's piece, and whether it is new. Both times are on the device's clock."""
     now, number = time.time(), round(start_ts * 1000)
-    offset_s = now - sent_ts if sent_ts is not None and abs(now - sent_ts) > _LEAST_OFFSET_S else 0
+    offset_s = 0 if sent_ts is None else now - sent_ts
     if not now - _MOST_AGE_S < start_ts + offset_s < now + _SAME_CLOCK_S:
         raise ValidationError(
             "`start` is in the future, or over a year ago. "
@@ -77,13 +77,16 @@ def _decode(content: bytes) -> Samples:
 def _recording_for(
     sensor: Sensor, start_ts: float, duration_s: float, offset_s: float
 ) -> Recording:
-    """A recording keeps the offset of its first chunk, so that network delay opens no gaps."""
+    """A recording keeps the offset of its first chunk, so that network delay opens no gaps.
+
+    Delay only ever adds to an offset, so one that has fallen means that the clock was set.
+    """
     near = Recording.objects.filter(
         sensor=sensor,
         area=sensor.area,
         is_live=True,
         start_ts__gt=start_ts + offset_s - MAX_DURATION_S,
-        clock_offset_s__range=(offset_s - _SAME_CLOCK_S, offset_s + _SAME_CLOCK_S),
+        clock_offset_s__range=(offset_s - _SAME_CLOCK_S, offset_s + _LEAST_OFFSET_S),
     )
     for recording in near:
         (first, last), at = recording.extent, start_ts + recording.clock_offset_s
@@ -92,6 +95,7 @@ def _recording_for(
         )
         if is_close and max(last, at + duration_s) - min(first, at) <= MAX_DURATION_S:
             return recording
+    offset_s = offset_s if abs(offset_s) > _LEAST_OFFSET_S else 0
     recording = Recording.objects.create(
         project=sensor.project,
         name=sensor.name,

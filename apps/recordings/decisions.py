@@ -1,5 +1,6 @@
 """What a person makes of a span. The model's own finding is never changed."""
 
+import copy
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,6 +12,7 @@ from apps.projects.services import audit
 from apps.recordings import senses
 from apps.recordings.models import Recording, Span
 from apps.web.times import iso
+from ml import spans
 from ml.spans import TOUCH_S
 
 Decision = Span.Decision
@@ -33,6 +35,26 @@ def correct(span: Span, actor: User, **fields: Any) -> Span:
     moved_s = max(abs(span.start_ts - span.found_start_ts), abs(span.end_ts - span.found_end_ts))
     is_same = span.label == span.found_label and moved_s <= TOUCH_S
     return _save(span, actor, Decision.CONFIRMED if is_same else Decision.CORRECTED)
+
+
+def narrow(span: Span, start_ts: float, end_ts: float) -> None:
+    """A bar grows while a person looks at it. What they were not shown becomes a span apart."""
+    if span.decision != Decision.NONE:
+        return
+    if end_ts <= span.start_ts or span.end_ts <= start_ts:
+        raise ValidationError("A new analysis has moved this span. Open it again.")
+    for first, last in spans.subtract([(span.start_ts, span.end_ts)], [(start_ts, end_ts)]):
+        if last - first >= _SHORTEST_S:
+            rest = copy.copy(span)
+            rest.pk = None
+            _place(rest, first, last)
+    _place(span, max(span.start_ts, start_ts), min(span.end_ts, end_ts))
+
+
+def _place(span: Span, start_ts: float, end_ts: float) -> None:
+    span.start_ts = span.found_start_ts = start_ts
+    span.end_ts = span.found_end_ts = end_ts
+    span.save()
 
 
 def reject(span: Span, actor: User) -> Span:

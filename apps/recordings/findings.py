@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from apps.recordings.models import Coverage, ModelVersion, Recording, Span
+from apps.recordings.models import JITTER_S, Coverage, ModelVersion, Recording, Span
 from ml import spans
 from ml.spans import TOUCH_S, Interval
 
 _SLIVER_S = 1.0  # less than this, left beside a decided span, is the same sound found again
-_COVERAGE_GAP_S = 2.0
 
 
 def add_spans(
@@ -53,11 +52,11 @@ def clear_earlier(
 
 
 def add_coverage(recording: Recording, heard: Sequence[Interval]) -> None:
-    for start_ts, end_ts in spans.union(heard, _COVERAGE_GAP_S):
+    for start_ts, end_ts in spans.union(heard, JITTER_S):
         near = Coverage.objects.filter(
             recording=recording,
-            end_ts__gte=start_ts - _COVERAGE_GAP_S,
-            start_ts__lte=end_ts + _COVERAGE_GAP_S,
+            end_ts__gte=start_ts - JITTER_S,
+            start_ts__lte=end_ts + JITTER_S,
         )
         edges = [start_ts, end_ts, *(ts for row in near for ts in (row.start_ts, row.end_ts))]
         near.delete()
@@ -85,13 +84,9 @@ def _undecided(recording: Recording) -> QuerySet[Span]:
 def _undecided_parts(
     recording: Recording, found: Sequence[spans.Span], first: float, last: float
 ) -> Iterator[spans.Span]:
-    """A decision settles both what the model said and what the person said instead."""
+    """A decision settles what the model had said, and no more, so undoing it loses nothing."""
     decided = Span.objects.filter(recording=recording).exclude(decision=Span.Decision.NONE)
-    rows = decided.filter(
-        Q(end_ts__gte=first, start_ts__lte=last)
-        | Q(found_end_ts__gte=first, found_start_ts__lte=last)
-    )
-    settled = [s for r in rows for s in (as_found(r), spans.Span(r.label, r.start_ts, r.end_ts))]
+    settled = list(map(as_found, decided.filter(found_end_ts__gte=first, found_start_ts__lte=last)))
     for span in found:
         holes = [(other.start_s, other.end_s) for other in settled if other.overlaps(span)]
         for start_s, end_s in spans.subtract([(span.start_s, span.end_s)], holes):

@@ -12,11 +12,11 @@ from django.db import models
 from django.db.models import F, Q
 
 from apps.jobs.models import Job
-from apps.projects.models import Area, DeviceToken, InProject
+from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
-WHOLE_SITE = "Whole site"
+JITTER_S = 0.25  # chunks whose timestamps lie this close have no gap between them
 
 
 def overlapping(start_ts: float, end_ts: float) -> Q:

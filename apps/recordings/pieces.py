@@ -13,9 +13,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from apps.recordings.models import Piece, Recording
+from apps.recordings.models import JITTER_S, Piece, Recording
 from apps.web.streaming import Reader
+from ml import spans
 from ml.media.audio import SAMPLE_RATE_HZ, Samples
+from ml.spans import Interval
 
 _FULL_SCALE = 32768
 
@@ -44,6 +46,15 @@ def store(recording: Recording, number: int, start_ts: float, count: int, flac: 
 
 def stored(piece: Piece) -> bytes:
     return _path(piece.recording, piece.number).read_bytes()
+
+
+def unbroken_around(piece: Piece, reach_s: float) -> Interval:
+    """The piece and its neighbours, up to a gap, whose sudden end would sound like a blow."""
+    first, last = piece.start_ts - reach_s, piece.end_ts + reach_s
+    near = Piece.objects.filter(recording=piece.recording, end_ts__gt=first, start_ts__lt=last)
+    runs = spans.union(near.values_list("start_ts", "end_ts"), JITTER_S)
+    start_ts, end_ts = next(run for run in runs if run[1] >= piece.end_ts)
+    return max(first, start_ts), min(last, end_ts)
 
 
 class Tape:

@@ -15,9 +15,12 @@ from apps.web import times
 _STAMP = re.compile(
     r"(?<!\d)(20\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)(?:[-_ T]+| at )?"
     r"(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?(?:\.\d+)?"
-    r"(?P<zone>Z\b|[-_ ]?UTC|\+\d\d:?\d\d)?(?!\d)(?P<half>\s?[AP]\.?M\b)?",
+    r"(?P<zone>Z(?![a-z])|[-_ ]?UTC(?![-+]\d)|\+\d\d:?\d\d|-\d\d:\d\d)?(?!\d)"
+    r"(?P<half>[-_\s]?[AP]\.?M(?![a-z]))?",
     re.IGNORECASE,
 )
+# What is left after a stamp, and may be a zone: -0500, +2, UTC+2, EST.
+_MAYBE_ZONE = re.compile(r"-\d{4}(?!\d)|\+\d|[-_\s]?((?i:UTC|GMT)|[A-Z]{1,3}T(?![A-Za-z]))")
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,20 @@ def find(name: str, tags: dict[str, str]) -> Clue | None:
     if moments := _read(f"{tags.get('date', '')} {created}".strip()) if "T" not in created else []:
         return _clue(moments, Recording.Origin.TAGS)  # Broadcast WAV's origination date and time
     if moments := _read(name):
-        # These name a file by when it was sent, or in UTC without saying so.
-        is_doubtful = (
-            "whatsapp" in name.lower() or name.startswith("PXL_") or "AudioMoth" in str(tags)
-        )
-        return _clue(moments, "" if is_doubtful else Recording.Origin.NAME)
+        return _clue(moments, "" if _is_doubtful(name, tags) else Recording.Origin.NAME)
     if moments := _read(created):
         return _clue(moments, "")  # phones differ: it may be the start, the end or the last edit
     return None
+
+
+def _is_doubtful(name: str, tags: dict[str, str]) -> bool:
+    stamp = _STAMP.search(name)
+    assert stamp
+    may_be_a_counter = stamp[6] is None and stamp.end(4) == stamp.start(5)  # 20270103_0001
+    # These name a file by when it was sent, or in UTC without saying so.
+    misleads = "whatsapp" in name.lower() or name.startswith("PXL_") or "AudioMoth" in str(tags)
+    has_other_zone = not stamp["zone"] and _MAYBE_ZONE.match(name, stamp.end())
+    return may_be_a_counter or misleads or bool(has_other_zone)
 
 
 def _clue(moments: list[float], origin: str) -> Clue:
@@ -54,7 +63,7 @@ def _read(text: str) -> list[float]:
         clock = moment.replace(tzinfo=None)
         if not (zone := found["zone"]):
             moments = times.readings(clock)
-        elif zone.startswith("+"):
+        elif zone[-1].isdecimal():
             moments = [datetime.fromisoformat(clock.isoformat() + zone).timestamp()]
         else:
             moments = [moment.timestamp()]

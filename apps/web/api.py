@@ -1,6 +1,7 @@
 """What every API view shares."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 
-from apps.web.times import checked_ts, iso, local
+from apps.web.times import checked_ts, iso, local, readings
 
 _UNIX_SECONDS = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
 
@@ -40,6 +41,13 @@ class Moment(serializers.DateTimeField):
         # An offset's plus sign turns into a space in a query that was not escaped.
         text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", str(value))
         return checked_ts(super().to_internal_value(text), self.earliest_year)
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if value.tzinfo is None and value.year >= 2000 and len(readings(value)) > 1:
+            raise serializers.ValidationError(
+                "The clocks showed this time twice that night. Add its UTC offset, or leave it out."
+            )
+        return super().enforce_timezone(value)
 
     def to_representation(self, value: Any) -> str:
         return iso(value)

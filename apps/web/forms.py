@@ -41,12 +41,9 @@ class ClockField(forms.Field):
         if not value:
             return []
         try:
-            moments = times.readings(datetime.fromisoformat(value).replace(tzinfo=None))
+            return times.readings(datetime.fromisoformat(value).replace(tzinfo=None))
         except ValueError:
             raise ValidationError("Give a date and a time.") from None
-        if not moments:
-            raise ValidationError("There was no such time: the clocks went forward that night.")
-        return moments
 
 
 def posted(request: HttpRequest) -> Any:

@@ -35,10 +35,12 @@ def days_between(start_ts: float, end_ts: float) -> list[date]:
 
 
 def readings(clock: datetime) -> list[float]:
-    """The moments at which local clocks showed this: none or two on the nights that they change."""
+    """The moments at which local clocks showed this: two on the night that they go back."""
     zone = timezone.get_current_timezone()
     moments = {checked_ts(clock.replace(tzinfo=zone, fold=fold)) for fold in (0, 1)}
-    return sorted(ts for ts in moments if local(ts).replace(tzinfo=None) == clock)
+    if not (shown := sorted(ts for ts in moments if local(ts).replace(tzinfo=None) == clock)):
+        raise ValidationError("There was no such time: the clocks went forward that night.")
+    return shown
 
 
 def in_words(seconds: float) -> str:

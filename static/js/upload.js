@@ -2,7 +2,7 @@
 import { Refusal, call, persist } from "./api.js";
 
 const form = document.getElementById("upload-form");
-const { uploads } = form.dataset;
+const { uploads, recordings } = form.dataset;
 const files = document.getElementById("upload-files");
 const CHUNK_TIMEOUT_MS = 300000;
 let queue = Promise.resolve();
@@ -49,6 +49,8 @@ async function send(file, place, row, signal) {
       const chunk = await file.slice(upload.offset, upload.offset + upload.chunk_size).arrayBuffer();
       upload = await patiently(() => sendChunk(upload, chunk, signal));
     }
+    // A resumed upload holds the start that it was begun with.
+    if (place.start) await patiently(() => call("PATCH", `${recordings}${upload.recording}/`, { json: { start: place.start } }));
     localStorage.removeItem(key);
     row.remove();
     document.body.dispatchEvent(new Event("uploaded"));

@@ -1,6 +1,6 @@
 """The Live page, a device's page, and the page that turns a phone into a microphone."""
 
-import time
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -21,7 +21,7 @@ from apps.recordings import sensors
 from apps.recordings.models import Sensor, Span, overlapping
 from apps.web.forms import act, posted, submit
 
-_NOW_S = 20
+_LAST_S = 10
 
 
 class SensorForm(forms.Form):
@@ -30,18 +30,20 @@ class SensorForm(forms.Form):
 
 
 def wall() -> list[dict[str, Any]]:
-    """Each device, its state, and what it hears now."""
-    now = time.time()
-    recent = Span.objects.filter(overlapping(now - _NOW_S, now + _NOW_S), recording__is_live=True)
-    heard = set(recent.exclude(decision="rejected").values_list("recording__sensor", "label"))
+    """Each device, its state, and what was in the last sound that came from it."""
     return [
-        {
-            "sensor": sensor,
-            "state": sensors.state(sensor),
-            "labels": sorted(label for pk, label in heard if pk == sensor.pk),
-        }
+        {"sensor": sensor, "state": sensors.state(sensor), "labels": _last_heard(sensor)}
         for sensor in Sensor.objects.select_related("area")
     ]
+
+
+def _last_heard(sensor: Sensor) -> Iterable[str]:
+    until_ts = sensor.last_signal_ts or 0
+    recent = Span.objects.filter(
+        overlapping(until_ts - _LAST_S, until_ts), recording__sensor=sensor
+    )
+    standing = recent.exclude(decision=Span.Decision.REJECTED)
+    return standing.order_by("label").values_list("label", flat=True).distinct()
 
 
 def live(request: PortalRequest, **_: str) -> HttpResponse:

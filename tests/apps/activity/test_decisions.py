@@ -64,3 +64,25 @@ def test_decisions_move_with_a_corrected_start_time(acme, recording):
     work()
     assert acme.spans(MONDAY_10PM) == before
     assert acme.get("spans/")[0]["decision"] == "rejected"
+
+
+def test_removing_an_added_span_leaves_what_the_model_finds_under_it(acme, recording):
+    before = acme.spans()
+    added = acme.post("spans/", recording=recording, label="jackhammer", start=ZERO, end=ZERO + 20)
+    again(acme, recording)
+    acme.post(f"spans/{added['id']}/undo/")
+    assert acme.spans() == before
+
+
+@pytest.mark.parametrize(("do", "decision"), [("", "confirmed"), ("reject", "rejected")])
+def test_a_decision_covers_only_the_part_of_a_growing_bar_that_was_shown(
+    acme, recording, do, decision
+):
+    span = acme.get("spans/")[0]
+    form = {"do": do, "label": span["label"], "start": span["start"], "end": "2026-06-01T09:00:08"}
+    shown = {"shown_start": ts(span["start"]), "shown_end": ZERO + 8}
+    acme.owner.post(f"{acme.pages}activity/spans/{span['id']}/", form | shown)
+    again(acme, recording)
+    seen, rest = acme.get("spans/")[:2]
+    assert (seen["decision"], ts(seen["end"])) == (decision, ZERO + 8)
+    assert (rest["decision"], rest["start"], rest["end"]) == ("none", seen["end"], span["end"])

@@ -1,11 +1,14 @@
 import time
+from datetime import timedelta
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
+from apps.jobs.models import Job
 from ml.spans import Span
 from tests import sounds
-from tests.apps.cast import work
+from tests.apps.cast import MONDAY_9AM, ts, work
 
 SITE = sounds.site()
 
@@ -111,3 +114,33 @@ def test_a_token_speaks_for_one_device_until_it_is_replaced_or_revoked(acme, mic
     assert acme.chunk(renewed, SITE[:16000], now).status_code == 201
     acme.call("delete", f"sensors/{mic['id']}/token/")
     assert acme.chunk(renewed, SITE[:16000], now).status_code == 401
+
+
+def test_the_live_page_shows_the_last_sound_and_not_the_silence_since(acme, mic):
+    stream(acme, mic, round(time.time()) - 50, range(4))
+    page = acme.owner.get(acme.pages + "live/").text
+    assert "Jackhammer" in page and "No tool heard" not in page
+
+
+def test_short_gaps_between_chunks_are_not_recorded_time(acme, mic):
+    start = round(time.time()) - 30
+    for at in (0, 3, 6):
+        acme.chunk(mic, SITE[: 2 * sounds.RATE], start + at)
+    work()
+    assert len(acme.get("timeline/", start=start, end=start + 8)["lanes"][0]["unrecorded"]) == 2
+
+
+def test_a_clock_that_is_put_right_does_not_stamp_sound_in_the_future(acme, mic):
+    now = time.time()
+    acme.chunk(mic, SITE[:16000], now - 55, sent=now - 50)
+    placed = acme.chunk(mic, SITE[:16000], now - 1, sent=time.time()).json()
+    assert ts(placed["start"]) == pytest.approx(now - 1, abs=0.01)
+
+
+def test_the_chart_goes_back_to_live_sound_once_an_upload_is_old_news(acme, mic):
+    stream(acme, mic, time.time() - 3, [0])
+    acme.upload()
+    assert acme.get("timeline/")["start_ts"] == pytest.approx(ts(MONDAY_9AM), abs=5)
+    with acme.inside():
+        Job.objects.update(finished_at=timezone.now() - timedelta(hours=1))
+    assert acme.get("timeline/")["start_ts"] == pytest.approx(time.time(), abs=120)

@@ -51,6 +51,13 @@ def test_an_unknown_start_is_asked_for_and_never_guessed(acme):
 @pytest.mark.parametrize(
     ("name", "start"),
     [
+        ("20260601T090000Z_gate.wav", "2026-06-01T09:00Z"),
+        ("2026-06-01T09:00:00-05:00.wav", "2026-06-01T14:00Z"),
+        ("20260601_0001.wav", None),
+        ("20260601T090000-0500.wav", None),
+        ("20260601T090000 UTC+2.wav", None),
+        ("20260601_090000_EST.wav", None),
+        ("2026-06-01_08-15-00_PM.wav", None),
         ("REC_20260601_090000.wav", MONDAY_9AM),
         ("2026-06-01 09.00.wav", MONDAY_9AM),
         ("2026-06-01T08:00:00Z.wav", MONDAY_9AM),
@@ -98,3 +105,14 @@ def test_a_device_uploads_into_its_own_area_and_sees_only_its_own_uploads(acme):
     others = acme.post("uploads/", name="a", size=5)
     assert acme.upload(by=device)["area"] == area
     assert acme.send(others, 0, b"12345", by=device).status_code == 404
+
+
+def test_the_api_does_not_guess_at_a_clock_change(acme):
+    for start, cause in [("2025-10-26T01:30", "twice"), ("2026-03-29T01:30", "no such time")]:
+        assert cause in str(acme.post("uploads/", expect=400, name="a", size=9, start=start))
+
+
+def test_a_post_with_no_last_slash_is_still_a_post(acme):
+    fields = {"name": "a", "size": 9}
+    response = acme.owner.post(acme.api + "uploads", fields, "application/json", follow=True)
+    assert response.status_code == 201

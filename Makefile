@@ -8,7 +8,7 @@ run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--l
 	@exec $(BIN)/siteportal up $(ARGS)
 
 test: lint browser  ## Every check that CI runs
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

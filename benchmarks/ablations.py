@@ -1,7 +1,8 @@
 """The ablation table in docs/sound.md: `make ablations`, or `make ablations ARGS="full paper"`.
 
 Every variant is scored on the starter's test folds. All but the paper's recipe, which stops by its
-own rule, get the same short training, so compare the rows with each other, not with the card.
+own rule, get the same short training and no calibration. So compare the rows with each other, not
+with the card.
 """
 
 import sys
@@ -9,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ml import datasets
-from ml.sound import train
+from ml.sound import train, trials
 from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results
 from ml.sound.fit import Recipe
@@ -43,7 +44,8 @@ def main(folder: Path, wanted: list[str]) -> None:
         for fold in TEST_FOLDS:
             listener, held = plans[name].leaving_out(examples, fold, FOLDS, lambda _: None)
             for way, thresholds in ways.items():
-                results[way].add(replace(listener, thresholds=thresholds), held)
+                tried = trials.run(replace(listener, thresholds=thresholds), held)
+                results[way].add(tried, thresholds.high)
         for way in ways:
             figures = results[way].figures(examples)
             print(way, *(figures[column] for column in COLUMNS), sep="\t", flush=True)

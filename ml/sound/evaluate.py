@@ -1,27 +1,21 @@
-"""Scores a sound model on recordings that it has not heard, through the code that users run."""
+"""Scores a sound model on recordings that it has not heard."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-import numpy as np
 from sklearn.metrics import average_precision_score
 
-from ml import spans, splits
+from ml import splits
 from ml.cards import Model
-from ml.datasets import BACKGROUND, Example
+from ml.datasets import Example
 from ml.errors import BadInputError
-from ml.media.audio import SAMPLE_RATE_HZ, Samples
 from ml.metrics import Tally
-from ml.sound import analyse, clips, scenes
-from ml.sound.analyse import Listener
-from ml.sound.features import FRAME_S
-from ml.spans import Span
+from ml.sound import analyse, trials
+from ml.sound.trials import Trial
 
 WELL_COVERED = 7  # sessions that a class needs to count towards the headline
-MIXTURES = 250
-_SEED = 77
 
 
 @dataclass
@@ -33,63 +27,32 @@ class Results:
     events: Tally = field(default_factory=Tally)
     timed_segments: Tally = field(default_factory=Tally)
     peaks: dict[str, list[tuple[bool, float]]] = field(default_factory=lambda: defaultdict(list))
-    flagged: list[bool] = field(default_factory=list)
+    in_background: list[set[str]] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
     mixtures: int = 0
 
-    def add(
-        self,
-        listener: Listener,
-        examples: Sequence[Example],
-    ) -> None:
-        cuts: list[clips.Clip] = []
-        for example in examples:
-            samples = clips.read(example)
-            self._add_example(listener, example, samples)
-            cuts += clips.cut(example, samples)
-        self.examples += examples
-        # Mixtures need the truth for every class, and no sound that the model has no name for.
-        known = set(listener.labels)
-        shelf = scenes.Shelf([clip for clip in cuts if clip.labels <= known])
-        rng = np.random.default_rng(_SEED)
-        for _ in range(MIXTURES if shelf.classes else 0):
-            self._add_scene(listener, scenes.for_testing(shelf, listener.labels, rng))
+    def add(self, tried: Iterable[Trial], high: Mapping[str, float]) -> Self:
+        """`high` is each class's upper threshold."""
+        for trial in tried:
+            found = [run for run in trial.runs if run.score >= high[run.label]]
+            if not (example := trial.example):
+                self.segments.add_segments(trial.truth, found)
+                self.events.add_events(trial.truth, found)
+                self.mixtures += 1
+                continue
+            self.examples.append(example)
+            self.tags.add_tags(example.labels, tags := {span.label for span in found})
+            if not example.weak:
+                self.timed_segments.add_segments(trial.truth, found)
+            if not example.labels:
+                self.in_background.append(tags)
+            for label, peak in trial.peaks.items():
+                self.peaks[label].append((label in example.labels, peak))
+        return self
 
-    def _add_example(self, listener: Listener, example: Example, samples: Samples) -> None:
-        lenient = replace(listener.thresholds, low=0, high=dict.fromkeys(listener.labels, 0))
-        heard, every = listener.spans(samples), replace(listener, thresholds=lenient).spans(samples)
-        labelled = [(span.start_s, span.end_s) for span in example.spans]
-        if example.weak:
-            labelled = [(0, len(samples) / SAMPLE_RATE_HZ)]
-        found = [
-            replace(span, start_s=start_s, end_s=end_s)
-            for span in heard
-            if example.knows(span.label)
-            for start_s, end_s in spans.intersect([(span.start_s, span.end_s)], labelled)
-        ]
-        if not example.weak:
-            self.timed_segments.add_segments(
-                [s for s in example.spans if s.label != BACKGROUND], found
-            )
-        self.tags.add_tags(example.labels, (span.label for span in found))
-        if not example.labels:
-            self.flagged.append(bool(found))
-        for label in filter(example.knows, listener.labels):
-            peak = max((span.score for span in every if span.label == label), default=0)
-            self.peaks[label].append((label in example.labels, peak))
-
-    def _add_scene(self, listener: Listener, scene: scenes.Scene) -> None:
-        columns = dict(zip(listener.labels, scene.truth.T, strict=True))
-        known = [label for label, column in columns.items() if not np.isnan(column).any()]
-        truth = [
-            Span(label, round(start * FRAME_S, 2), round(end * FRAME_S, 2))
-            for label in known
-            for start, end in spans.runs(columns[label] == 1)
-        ]
-        found = [span for span in listener.spans(scene.samples) if span.label in known]
-        self.segments.add_segments(truth, found)
-        self.events.add_events(truth, found)
-        self.mixtures += 1
+    def flagged(self, label: str | None = None) -> float | None:
+        """The share of background recordings in which this class, or any, was found."""
+        return _mean(label in tags if label else bool(tags) for tags in self.in_background)
 
     def figures(self, everything: Sequence[Example]) -> dict[str, Any]:
         """`everything` is the whole data set: it says which classes are well covered."""
@@ -116,7 +79,7 @@ class Results:
             "headline_classes": headline,
             "tagging_f1": _mean(self.tags.f1(label) for label in headline),
             "map": _mean(map(self._average_precision, headline)),
-            "background_flagged": _mean(self.flagged),
+            "background_flagged": self.flagged(),
             "segment_f1": _rounded(self.segments.f1()),
             "event_f1": _rounded(self.events.f1()),
             "timed_segment_f1": _rounded(self.timed_segments.f1()),
@@ -142,8 +105,8 @@ def evaluate(model: Model, examples: Sequence[Example]) -> dict[str, Any]:
             f"their groups or sessions. Its figures on unseen ones are in its card, in "
             f"{model.folder}."
         )
-    results = Results()
-    results.add(analyse.listener(model), fresh)
+    listener = analyse.listener(model)
+    results = Results().add(trials.run(listener, fresh), listener.thresholds.high)
     return {"left_out": len(examples) - len(fresh)} | results.figures(examples)
 
 

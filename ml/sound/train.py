@@ -14,7 +14,7 @@ from ml import cards, datasets, runtime, splits
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.media.audio import SAMPLE_RATE_HZ
-from ml.sound import clips, export, features, fit, paper, weights
+from ml.sound import calibrate, clips, export, features, fit, paper, trials, weights
 from ml.sound.analyse import Listener
 from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results, unseen
@@ -61,9 +61,11 @@ class Plan:
         return Listener(session, self.labels, self.thresholds()), held
 
     def thresholds(self) -> Thresholds:
-        if self.recipe:
-            return Thresholds(_LOW, dict.fromkeys(self.labels, _HIGH), _SMOOTHING_FRAMES)
-        return Thresholds(_PAPER_LOW, dict.fromkeys(self.labels, _PAPER_HIGH))
+        """Before any calibration. A class that the parent knew keeps the parent's."""
+        if not self.recipe:
+            return Thresholds(_PAPER_LOW, dict.fromkeys(self.labels, _PAPER_HIGH))
+        known = self.start.card.thresholds["high"] if isinstance(self.start, cards.Model) else {}
+        return Thresholds(_LOW, dict.fromkeys(self.labels, _HIGH) | known, _SMOOTHING_FRAMES)
 
     def _network(self) -> Crnn:
         if isinstance(self.start, cards.Model):
@@ -100,7 +102,10 @@ def train(
         None if as_paper else recipe,
         Shape(rhythm=not as_paper),
     )
-    figures = _cross_validate(plan, examples, folds, report) if folds else {}
+    thresholds = plan.thresholds()
+    figures, high = (
+        _cross_validate(plan, examples, folds, report) if folds else ({}, thresholds.high)
+    )
     content = plan.run(examples, lambda share: report("Training", share))
     parent = start.card if start else None
     about = about or cards.About(
@@ -114,7 +119,7 @@ def train(
         needs_teaching=[label for label in WANTED if label not in labels],
         input={"sample_rate_hz": SAMPLE_RATE_HZ, "frame_s": features.FRAME_S},
         network=asdict(plan.shape),
-        thresholds=asdict(plan.thresholds()),
+        thresholds=asdict(replace(thresholds, high=high)),
         recipe={"from": parent.version if parent else PRETRAINED}
         | (asdict(plan.recipe) if plan.recipe else {"paper": True}),
         data=(parent.data if parent else [weights.TRUNK_CREDIT]) + about.data,
@@ -142,21 +147,33 @@ def find_trunk(folders: Sequence[Path]) -> Path:
 
 def _cross_validate(
     plan: Plan, examples: Sequence[Example], count: int, report: Report
-) -> dict[str, Any]:
-    """The later half of the folds is reported apart: choose a recipe on the earlier half alone."""
-    every, later = Results(), Results()
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """The figures, and the upper thresholds that all the folds together give.
+
+    The later half of the folds is reported apart: choose a recipe on the earlier half alone.
+    """
+    earlier: list[trials.Trial] = []
+    later: list[trials.Trial] = []
     for fold in range(count):
-        stage = f"Fold {fold + 1} of {count}"
-        listener, held = plan.leaving_out(examples, fold, count, partial(report, stage))
-        for results in (every, later) if fold >= count // 2 else (every,):
-            results.add(listener, held)
-    return {
+        stage = partial(report, f"Fold {fold + 1} of {count}")
+        half = earlier if fold < count // 2 else later
+        half += trials.run(*plan.leaving_out(examples, fold, count, stage))
+
+    def high(tried: list[trials.Trial]) -> dict[str, float]:
+        if plan.recipe:
+            return calibrate.upper_thresholds(tried, plan.labels)
+        return plan.thresholds().high
+
+    results = Results().add(later, high(earlier))
+    figures = {
         "protocol": (
-            f"{count} folds by session, each scored by a model that was trained on the others. "
+            f"{count} folds by session, each scored by a model that was trained on the others, "
+            "at thresholds from the other half of the folds. "
             f"`test` pools folds {count // 2 + 1} to {count}. A class with one session is split by "
             "recording. Tagging is on the clips as they are; segments and events are on mixtures "
             "of them."
         ),
-        "test": later.figures(examples),
-        "all_folds": every.figures(examples),
+        "test": results.figures(examples),
+        "all_folds": results.add(earlier, high(later)).figures(examples),
     }
+    return figures, high(earlier + later)

@@ -72,7 +72,7 @@ def test_train_adds_a_class_keeps_the_old_ones_and_evaluate_leaves_its_groups_ou
 
 def test_the_papers_recipe_trains_and_cross_validates(tmp_path, monkeypatch):
     monkeypatch.setattr("ml.sound.paper._MOST_EPOCHS", 2)
-    monkeypatch.setattr("ml.sound.evaluate.MIXTURES", 5)
+    monkeypatch.setattr("ml.sound.trials.MIXTURES", 5)
     data = dataset(tmp_path / "data", range(6))
     run("train", "sound", data, "--out", tmp_path / "model", "--paper", "--folds", 2)
     card = cards.load(tmp_path / "model", "sound").card

@@ -1,8 +1,7 @@
 """The ablation table in docs/sound.md: `make ablations`, or `make ablations ARGS="full paper"`.
 
-Every variant is scored on the starter's test folds. All but the paper's recipe, which stops by its
-own rule, get the same short training and no calibration. So compare the rows with each other, not
-with the card.
+The ablations get a short training and are scored on the starter's test folds. The two whole recipes
+take far longer, so they are scored on the first of those folds. Nothing is calibrated.
 """
 
 import sys
@@ -31,8 +30,12 @@ def main(folder: Path, wanted: list[str]) -> None:
         "no-cnn": replace(full, shape=Shape(cnn=False)),
         "no-gru": replace(full, shape=Shape(gru=False)),
         "no-rhythm": replace(full, shape=Shape(rhythm=False)),
-        "paper": replace(full, recipe=None, shape=Shape(rhythm=False)),
     }
+    whole = {
+        "paper": replace(full, recipe=None, shape=Shape(rhythm=False)),
+        "default": replace(full, recipe=Recipe()),
+    }
+    plans |= whole
     decodings = {
         "median-filter": Thresholds(0.5, dict.fromkeys(labels, 0.5), 13, median=True),
         "paper-thresholds": plans["paper"].thresholds(),
@@ -41,7 +44,7 @@ def main(folder: Path, wanted: list[str]) -> None:
     for name in wanted or plans:
         ways = {name: plans[name].thresholds()} | (decodings if name == "full" else {})
         results = {way: Results() for way in ways}
-        for fold in TEST_FOLDS:
+        for fold in TEST_FOLDS[:1] if name in whole else TEST_FOLDS:
             listener, held = plans[name].leaving_out(examples, fold, FOLDS, lambda _: None)
             for way, thresholds in ways.items():
                 tried = trials.run(replace(listener, thresholds=thresholds), held)

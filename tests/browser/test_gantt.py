@@ -131,7 +131,7 @@ def test_zoom_from_a_month_to_seconds_and_the_url_keeps_the_view(page, site):
 
 
 def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, site, tmp_path):
-    path, offsets = tmp_path / "20260601_090000.wav", []
+    path, offsets = tmp_path / "day.wav", []
     path.write_bytes(sounds.wav(np.tile(sounds.site(), 14)))  # three chunks
 
     def flaky(route):
@@ -140,20 +140,22 @@ def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, s
         is_down = len(offsets) == 2 or (offsets[-1:] == [2] and not reloaded)
         route.abort() if is_down and route.request.method == "PATCH" else route.continue_()
 
-    def choose():
+    def choose(start):
         page.get_by_role("button", name="Upload", exact=True).click()
         page.get_by_label("Files").set_input_files(path)
+        page.locator("#upload").get_by_label("Recording started").fill(start)
         page.get_by_role("button", name="Upload and analyse").click()
 
     reloaded = False
     page.route("**/uploads/*/", flaky)
     page.on("dialog", lambda dialog: dialog.accept())
-    choose()
+    choose("2026-06-01T09:00")
     until(lambda: page.wait_for_timeout(50) or 2 in offsets)
     page.reload()
     reloaded = True
-    choose()
+    choose("2026-06-02T09:00")
     expect(page.locator("#totals")).to_contain_text("10 min 30 s")
+    expect(page.locator("#totals")).to_contain_text("Tue 2 Jun 2026")
     assert offsets[:3] == [0, 1, 1] and set(offsets[3:]) == {2}
     assert site.get("uploads/").json()["count"] == 1
 

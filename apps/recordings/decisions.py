@@ -1,4 +1,4 @@
-"""What a person makes of a span. The model's own finding is never changed."""
+"""What a person makes of a span. What the model found is kept beside it, and can be restored."""
 
 import copy
 from typing import Any

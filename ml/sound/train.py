@@ -95,7 +95,7 @@ def train(
     labels = sorted(
         {x for e in examples for x in e.labels} | set(start.card.labels if start else ())
     )
-    recipe = replace(fit.Recipe(), steps=steps) if steps else fit.Recipe()
+    recipe = fit.Recipe(steps=steps) if steps else fit.Recipe()
     plan = Plan(
         start or find_trunk(folders),
         labels,

@@ -12,6 +12,7 @@ from ml.errors import BadInputError
 STARTERS = Path(__file__).parent / "starters"
 WEIGHTS = "weights.safetensors"
 FORMAT = 1
+PRETRAINED = "pretrained"  # in place of a model to start from: the public trunk alone
 
 
 @dataclass(frozen=True)

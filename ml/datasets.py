@@ -1,24 +1,20 @@
 """Data sets of the time senses: a folder of recordings with a `labels.csv`."""
 
-import csv
 import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from ml import tables
 from ml.errors import BadInputError
 from ml.spans import Span
 
 BACKGROUND = "background"
 _REQUIRED = ("file", "label", "group")
 _TIMES = ("start_s", "end_s")
-_MAX_BYTES = 50 * 10**6
-_MAX_FAULTS = 20
 
 
 @dataclass(frozen=True)
@@ -56,10 +52,12 @@ def _load(folder: Path) -> list[Example]:
     table = folder / "labels.csv"
     rows: dict[Path, list[dict[str, str]]] = defaultdict(list)
     spans: dict[Path, list[Span]] = defaultdict(list)
-    faults = []
-    for line, row in _rows(table):
+    faults = tables.Faults()
+    if not table.is_file():
+        raise BadInputError(f"{folder} has no labels.csv.")
+    for line, row in tables.rows(table, _REQUIRED, _TIMES):
         try:
-            if missing := [name for name in _REQUIRED if not _name(row.get(name, ""))]:
+            if missing := [name for name in _REQUIRED if not tables.name(row.get(name, ""))]:
                 raise BadInputError(f"{missing[0]} is empty")
             path = _file(folder, row["file"])
             if rows[path] and rows[path][0]["group"] != row["group"]:
@@ -68,38 +66,11 @@ def _load(folder: Path) -> list[Example]:
                 spans[path].append(_span(row))
             rows[path].append(row)
         except BadInputError as fault:
-            faults.append(f"{table}, line {line}: {fault}")
-    if faults:
-        more = [f"and {len(faults) - _MAX_FAULTS} more"] if len(faults) > _MAX_FAULTS else []
-        raise BadInputError("\n".join(faults[:_MAX_FAULTS] + more))
+            faults.add(table, line, fault)
+    faults.refuse()
     if not rows:
         raise BadInputError(f"{table} lists no recordings.")
     return [_example(path, its_rows, spans[path]) for path, its_rows in rows.items()]
-
-
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The filled rows under the header, whatever the separator and whatever stands above it."""
-    if not table.is_file():
-        raise BadInputError(f"{table.parent} has no labels.csv.")
-    if table.stat().st_size > _MAX_BYTES:
-        raise BadInputError(f"{table} is larger than {_MAX_BYTES // 10**6} MB.")
-    lines = str(from_bytes(table.read_bytes()).best() or "").splitlines(keepends=True)
-    for separator in ",;\t|":
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            header = next((h for row in reader if set(_REQUIRED) <= set(h := _names(row))), None)
-            if header is None:
-                continue
-            for row in reader:
-                if any(cell.strip() for cell in row) and _names(row) != header:
-                    cells = dict(zip(header, map(str.strip, row), strict=False))
-                    if separator == ";":  # which is chosen because commas mark decimals
-                        cells |= {name: cells.get(name, "").replace(",", ".") for name in _TIMES}
-                    yield reader.line_num, cells
-        except csv.Error as error:
-            raise BadInputError(f"{table}, line {reader.line_num}: {error}") from error
-        return
-    raise BadInputError(f"{table} has no header with the columns file, label and group.")
 
 
 def _file(folder: Path, name: str) -> Path:
@@ -109,18 +80,6 @@ def _file(folder: Path, name: str) -> Path:
         if (folder / spelling).is_file():
             return folder / spelling
     raise BadInputError(f"there is no file {name}")
-
-
-def _name(text: str) -> str:
-    """`Hand-saw.` -> `hand_saw`"""
-    plain = unicodedata.normalize("NFKC", text).lower()
-    return "_".join(
-        "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
-    )
-
-
-def _names(cells: Sequence[str]) -> list[str]:
-    return [_name(cell) for cell in cells]
 
 
 def _is_timed(row: dict[str, str]) -> bool:
@@ -137,17 +96,16 @@ def _span(row: dict[str, str]) -> Span:
         raise BadInputError(f"start_s {start!r} and end_s {end!r} must be seconds") from None
     if not 0 <= start_s < end_s < math.inf:
         raise BadInputError(f"end_s {end} must come after start_s {start}, from 0 on")
-    return Span(_name(row["label"]), start_s, end_s)
+    return Span(tables.name(row["label"]), start_s, end_s)
 
 
 def _example(path: Path, rows: list[dict[str, str]], spans: list[Span]) -> Example:
-    listed = " ".join(row.get("checked", "") for row in rows)
-    checked = frozenset(map(_name, re.split(r"[\s,;|]+", listed))) - {""}
+    checked = tables.names(" ".join(row.get("checked", "") for row in rows))
     return Example(
         path=path,
         group=rows[0]["group"],
         session=rows[0].get("session") or rows[0]["group"],
-        weak=frozenset(_name(row["label"]) for row in rows if not _is_timed(row)),
+        weak=frozenset(tables.name(row["label"]) for row in rows if not _is_timed(row)),
         spans=tuple(spans),
         checked=checked or None,
     )

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import openvino
@@ -27,7 +28,7 @@ class Session:
             core.read_model(onnx), "CPU", options
         ).create_infer_request()
 
-    def run(self, *inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+    def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         """The first output, for one example. An export drops a last input that it never uses."""
         inputs = inputs[: len(self._request.model_inputs)]
         return self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])[0][0]

@@ -7,7 +7,7 @@ hours as hours that were never recorded.
 import re
 from pathlib import Path
 
-from av.audio.stream import AudioStream
+from av.stream import Stream
 
 # A recorder that writes as it goes cannot know the length, and puts 0 or a value near 2 or 4 GiB.
 _PLACEHOLDER_SIZES = (range(64), range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000))
@@ -49,6 +49,6 @@ def _mp3_size(path: Path, head: bytes) -> int:
     return int.from_bytes(xing[1]) if xing else 0
 
 
-def states_its_length(stream: AudioStream) -> bool:
+def states_its_length(stream: Stream) -> bool:
     """Whether the duration comes from the file's header, and is not a guess from its bit rate."""
     return stream.container.format.name.split(",")[0] in _STATES_ITS_LENGTH

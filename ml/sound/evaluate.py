@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from sklearn.metrics import average_precision_score
 
-from ml import splits
+from ml import datasets, splits
 from ml.cards import Model
 from ml.datasets import Example
 from ml.errors import BadInputError
@@ -95,6 +96,10 @@ class Results:
 def unseen(model: Model, examples: Sequence[Example]) -> list[Example]:
     groups, sessions = set(model.card.groups), set(model.card.sessions)
     return [e for e in examples if e.group not in groups and e.session not in sessions]
+
+
+def on_folders(model: Model, folders: Sequence[Path], _progress: object) -> dict[str, Any]:
+    return evaluate(model, datasets.load(folders))
 
 
 def evaluate(model: Model, examples: Sequence[Example]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from ml import cards, datasets, runtime, splits
+from ml.cards import PRETRAINED
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.media.audio import SAMPLE_RATE_HZ
@@ -20,7 +21,6 @@ from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results, unseen
 from ml.sound.network import Crnn, Shape
 
-PRETRAINED = "pretrained"
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
 _LOW, _HIGH, _SMOOTHING_FRAMES = 0.4, 0.65, 9
 _PAPER_LOW, _PAPER_HIGH = 0.2, 0.7

@@ -1,0 +1,1 @@
+"""One object detector, for every sense that needs boxes."""

@@ -1,0 +1,1 @@
+"""Unauthorised digging, from cameras."""

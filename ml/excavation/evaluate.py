@@ -1,0 +1,81 @@
+"""`siteportal evaluate excavation`: on photos and views that the model was not trained on."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from ml.cards import Model
+from ml.detection import datasets
+from ml.detection.boxes import Boxes
+from ml.detection.datasets import Photo, Picture
+from ml.detection.detector import Detector
+from ml.detection.scoring import average_precision
+from ml.errors import BadInputError
+from ml.excavation import trials
+from ml.excavation.classes import FAMILIES, PARTS, POSTURES
+from ml.excavation.pictures import Backdrops
+from ml.excavation.scene import LONGEST_PX
+from ml.simulate import machines
+
+
+def photos_in(folders: Sequence[Path]) -> list[Photo]:
+    return datasets.load(folders, empty_means=FAMILIES[0])
+
+
+def on_folders(
+    model: Model,
+    folders: Sequence[Path],
+    progress: Callable[[str, float], None],
+    rendered: bool = False,
+) -> dict[str, Any]:
+    """The rendered video is set against the photos that the model has not seen."""
+    photos = photos_in(folders)
+    figures = on_photos(model, photos, progress)
+    if rendered:
+        backdrops = Backdrops([photo.picture for photo in unseen(model, photos)])
+        figures["rendered"] = trials.run(model, machines.found_in(folders), backdrops, progress)
+    return figures
+
+
+def unseen(model: Model, photos: Sequence[Photo]) -> list[Photo]:
+    trained = set(model.card.groups)
+    if not (others := [photo for photo in photos if photo.group not in trained]):
+        raise BadInputError("The model was trained on every group here, so none can test it.")
+    return others
+
+
+def on_photos(
+    model: Model, photos: Sequence[Photo], progress: Callable[[str, float], None]
+) -> dict[str, Any]:
+    """As `analyze` sees a photo, and in the one pass that a frame of video gets."""
+    detector, tested = Detector.of(model), unseen(model, photos)
+    pictures, studied, glanced = [photo.picture for photo in tested], [], []
+    for done, picture in enumerate(pictures):
+        progress("Scoring the detector", done / len(pictures))
+        studied.append(detector.study(picture.pixels))
+        glanced.append(detector.look(picture.pixels, min(LONGEST_PX, max(picture.pixels.shape))))
+    return {
+        "photos": len(tested),
+        "left_out": len(photos) - len(tested),
+        **_scores(pictures, studied, model.card.labels),
+        "one_pass": _scores(pictures, glanced, model.card.labels),
+    }
+
+
+def _scores(
+    pictures: Sequence[Picture], found: Sequence[Boxes], labels: list[str]
+) -> dict[str, Any]:
+    classes = {
+        label: {
+            "boxes": sum(len(picture.boxes.of([label])) for picture in pictures),
+            "ap50": average_precision(pictures, found, [label]),
+        }
+        for label in labels
+    }
+    parts = [ap for label in PARTS if (ap := classes.get(label, {}).get("ap50")) is not None]
+    return {
+        "classes": classes,
+        "parts_map50": round(mean(parts), 3) if parts else None,
+        "any_worker_ap50": average_precision(pictures, found, POSTURES),
+    }

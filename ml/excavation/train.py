@@ -1,0 +1,130 @@
+"""`siteportal train excavation`: the detector, then the digging classifier, then their card."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import safetensors.numpy
+
+from ml import cards, splits
+from ml.cards import About, Card, Model
+from ml.detection import export, fit, network
+from ml.detection.datasets import Photo
+from ml.detection.detector import Detector
+from ml.errors import BadInputError
+from ml.excavation import action, evaluate, scene
+from ml.excavation.classes import FAMILIES, LABELS, POSTURES
+from ml.excavation.pictures import Backdrops, Pictures
+from ml.simulate import machines
+from ml.simulate.machines import Rig
+
+TRUNK = "mobilenetv3_large_100.ra_in1k"
+STEPS = {cards.PRETRAINED: 3000, "further": 300}
+LEAST_BOXES = 10  # a class with fewer real examples needs teaching
+_TRUNK_CREDIT = {
+    "name": f"timm's {TRUNK}, pretrained on ImageNet",
+    "by": "Ross Wightman",
+    "licence": "Apache-2.0",
+}
+
+Progress = Callable[[str, float], None]
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    parent: Model | None,
+    progress: Progress,
+    about: About | None = None,
+    steps: int | None = None,
+    hold_out: int | None = None,
+    rendered: bool = False,
+) -> Model:
+    if rendered and not hold_out:
+        raise BadInputError("--rendered needs --hold-out, for backgrounds that were not learnt.")
+    photos, rigs = evaluate.photos_in(folders), machines.found_in(folders)
+    learnt, held = splits.split(photos, 0, hold_out) if hold_out else (photos, [])
+    if not learnt:
+        raise BadInputError("There are too few groups to hold any out.")
+    steps = steps or STEPS["further" if parent else cards.PRETRAINED]
+    labels = _labels(learnt, parent)
+    trained = teach_detector(learnt, rigs, labels, parent, steps, progress)
+    model = finish(trained, labels, learnt, rigs, parent, about, steps, out, progress)
+    return measured(model, folders, progress, rendered) if held else model
+
+
+def measured(model: Model, folders: Sequence[Path], progress: Progress, rendered: bool) -> Model:
+    figures = {"test": evaluate.on_folders(model, folders, progress, rendered)}
+    weights = (model.folder / cards.WEIGHTS).read_bytes()
+    return cards.save(model.folder, replace(model.card, figures=figures), weights)
+
+
+def _labels(photos: Sequence[Photo], parent: Model | None) -> list[str]:
+    boxed = Counter(label for photo in photos for label in photo.boxes.labels.tolist())
+    if not boxed.keys() & set(LABELS) and boxed:
+        raise BadInputError(f"No box has one of the classes {', '.join(LABELS)}.")
+    known = parent.card.labels if parent else ()
+    labels = [label for label in LABELS if label in known or boxed[label] >= LEAST_BOXES]
+    if not labels:
+        raise BadInputError(f"A class needs at least {LEAST_BOXES} boxes, and none has so many.")
+    return labels
+
+
+def teach_detector(
+    photos: Sequence[Photo],
+    rigs: Sequence[Rig],
+    labels: Sequence[str],
+    parent: Model | None,
+    steps: int,
+    progress: Progress,
+) -> network.Network:
+    source = Pictures([photo.picture for photo in photos], rigs)
+    lesson = fit.Lesson(source, source.pictures, labels, FAMILIES, POSTURES)
+    start = network.load(parent, labels) if parent else network.pretrained(TRUNK, len(labels))
+    return fit.fit(
+        start, lesson, steps, partial(progress, "Training the detector"), 0.3 if parent else 1
+    )
+
+
+def finish(
+    trained: network.Network,
+    labels: list[str],
+    photos: Sequence[Photo],
+    rigs: Sequence[Rig],
+    parent: Model | None,
+    about: About | None,
+    steps: int,
+    out: Path,
+    progress: Progress,
+) -> Model:
+    """A model that goes on from another keeps its classifier, which sees only boxes."""
+    arrays = network.arrays(trained)
+    if parent:
+        arrays = safetensors.numpy.load_file(parent.folder / cards.WEIGHTS) | arrays
+    else:
+        detector = Detector(export.to_onnx(trained), labels, POSTURES)
+        backdrops = Backdrops([photo.picture for photo in photos])
+        episodes = min(action.EPISODES, max(steps, 40))
+        for name, forest in action.teach(detector, rigs, backdrops, episodes, progress).items():
+            arrays |= forest.arrays(name)
+    weights = safetensors.numpy.save(arrays)
+    about = about or About(out.resolve().name)
+    groups = sorted({photo.group for photo in photos} | set(parent.card.groups if parent else ()))
+    card = Card(
+        sense="excavation",
+        name=about.name,
+        notice=about.notice,
+        labels=labels,
+        needs_teaching=[label for label in LABELS if label not in labels],
+        input={"longest_px": scene.LONGEST_PX, "every_s": scene.EVERY_S},
+        network={"trunk": parent.card.network["trunk"] if parent else TRUNK, "rivals": POSTURES},
+        thresholds={"box": 0.3},
+        recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
+        data=(parent.card.data if parent else [_TRUNK_CREDIT]) + about.data,
+        groups=groups,
+        sessions=groups,
+        sha256=cards.digest(weights),
+    )
+    return cards.save(out, card, weights)

@@ -1,0 +1,103 @@
+"""Video files, as upright pictures with the times that their timestamps give."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+from ml.detection.boxes import Pixels
+from ml.errors import BadInputError
+from ml.media import containers
+from ml.media.limits import MAX_DURATION_S, MAX_FRAME_PIXELS, TOO_LONG
+
+Timed = tuple[float, VideoFrame]
+_WANTED = "a video or a picture. Use MP4, MOV, MKV, AVI or MPEG-TS, or JPEG or PNG"
+
+
+def probe(path: Path) -> containers.Header:
+    with _open(path) as (_, stream):
+        return containers.header(stream)
+
+
+def frames(path: Path) -> Iterator[Timed]:
+    """In seconds from the first frame. A damaged stretch is a gap. Raises at the end if cut off."""
+    with _open(path) as (container, stream):
+        zero_s = float((stream.start_time or 0) * (stream.time_base or 0))
+        last_s, end_s = -math.inf, 0.0
+        usual_s = 1 / float(stream.guessed_rate or 25)
+        for packet in container.demux(stream):
+            for frame in decoded(stream.codec_context, packet):
+                time_s = max(last_s + usual_s, 0) if frame.time is None else frame.time - zero_s
+                if time_s < last_s - 1:  # recordings joined end to end
+                    zero_s, time_s = zero_s + time_s - last_s - usual_s, last_s + usual_s
+                if time_s > MAX_DURATION_S:
+                    raise BadInputError(TOO_LONG)
+                if time_s > last_s:
+                    last_s, end_s = time_s, time_s + (shown_for_s(frame) or usual_s)
+                    yield time_s, frame
+        if not end_s:
+            raise BadInputError("The file holds no picture: its video track is empty or damaged.")
+        containers.check_whole(stream, end_s + usual_s)
+
+
+def shown_for_s(frame: VideoFrame) -> float:
+    return float((frame.duration or 0) * (frame.time_base or 0))
+
+
+def decoded(decoder: VideoCodecContext, packet: av.Packet | None) -> list[VideoFrame]:
+    try:
+        found = decoder.decode(packet)
+    except (av.InvalidDataError, av.error.PatchWelcomeError, av.error.ArgumentError):
+        return []
+    for frame in found:
+        frame.opaque = float(decoder.sample_aspect_ratio or 1)
+    return found
+
+
+def thinned(timed: Iterable[Timed], every_s: float) -> Iterator[Timed]:
+    due_s = -math.inf
+    for time_s, frame in timed:
+        if time_s >= due_s - 1e-3:
+            due_s = due_s + every_s if time_s < due_s + every_s / 2 else time_s + every_s
+            yield time_s, frame
+
+
+def upright(frame: VideoFrame, longest_px: int, enlarge: bool = True) -> Pixels:
+    """With square pixels, even sides, and turned as the recorder says that it was held."""
+    width, height = frame.width * cast(float, frame.opaque or 1), frame.height
+    scale = longest_px / max(width, height)
+    scale = scale if enlarge else min(scale, 1)
+    width, height = (max(round(side * scale / 2) * 2, 2) for side in (width, height))
+    pixels = frame.reformat(round(width), height, "rgb24", interpolation="AREA").to_ndarray()
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+
+
+def picked(container: InputContainer) -> VideoStream:
+    """The video track, and not a sound file's cover."""
+    tracks = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not tracks:
+        raise BadInputError("It has no video track.")
+    if (decoder := tracks[0].codec_context) is None:
+        raise BadInputError("The video is in an encoding that cannot be read. Use H.264 or H.265.")
+    if decoder.width * decoder.height > MAX_FRAME_PIXELS:
+        raise BadInputError("The video is larger than 8K. Use a smaller picture size.")
+    decoder.thread_count = 1
+    decoder.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}
+    return tracks[0]
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    with containers.opened(path, _WANTED) as container:
+        stream = picked(container)
+        containers.header(stream)
+        yield container, stream

@@ -1,0 +1,73 @@
+"""Text files and tables, as people really save them."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ml.errors import BadInputError
+
+_MAX_BYTES = 50 * 10**6
+_MAX_FAULTS = 20
+
+
+class Faults(list[str]):
+    """Gathered, so that one run names them all."""
+
+    def add(self, path: Path, line: int | None, fault: object) -> None:
+        self.append(f"{path}, line {line}: {fault}" if line else f"{path}: {fault}")
+
+    def refuse(self) -> None:
+        if self:
+            more = [f"and {len(self) - _MAX_FAULTS} more"] if len(self) > _MAX_FAULTS else []
+            raise BadInputError("\n".join(self[:_MAX_FAULTS] + more))
+
+
+def lines(path: Path) -> list[str]:
+    if path.stat().st_size > _MAX_BYTES:
+        raise BadInputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB.")
+    return str(from_bytes(path.read_bytes()).best() or "").splitlines(keepends=True)
+
+
+def rows(
+    table: Path, required: Sequence[str], numbers: Sequence[str] = ()
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """The filled rows under the header, whatever the separator and whatever stands above it."""
+    text = lines(table)
+    for separator in ",;\t|":
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        try:
+            header = next((h for row in reader if set(required) <= set(h := _header(row))), None)
+            if header is None:
+                continue
+            for row in reader:
+                if any(cell.strip() for cell in row) and _header(row) != header:
+                    cells = dict(zip(header, map(str.strip, row), strict=False))
+                    if separator == ";":  # which is chosen because commas mark decimals
+                        cells |= {each: cells.get(each, "").replace(",", ".") for each in numbers}
+                    yield reader.line_num, cells
+        except csv.Error as error:
+            raise BadInputError(f"{table}, line {reader.line_num}: {error}") from error
+        return
+    columns = f"{', '.join(required[:-1])} and {required[-1]}"
+    raise BadInputError(f"{table} has no header with the columns {columns}.")
+
+
+def name(text: str) -> str:
+    """`Hand-saw.` -> `hand_saw`"""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return "_".join(
+        "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
+    )
+
+
+def names(listed: str) -> frozenset[str]:
+    """`Drill; saw` -> {`drill`, `saw`}"""
+    return frozenset(map(name, re.split(r"[\s,;|]+", listed))) - {""}
+
+
+def _header(cells: Sequence[str]) -> list[str]:
+    return [name(cell) for cell in cells]

@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test lint install browser soak load starter ablations
+.PHONY: run test lint install browser rtsp-server soak soak-cameras load starter starter-excavation ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
 
-test: lint browser  ## Every check that CI runs
+test: lint browser rtsp-server  ## Every check that CI runs
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
@@ -19,12 +19,19 @@ lint: .venv/installed-dev
 soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
 	$(BIN)/pytest -s benchmarks/soak.py
 
+soak-cameras: .venv/installed-dev rtsp-server  ## Four 720p cameras for 30 minutes
+	$(BIN)/pytest -s benchmarks/four_cameras.py
+
 load: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
 	$(BIN)/pytest -s benchmarks/busy_site.py
 
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
 		--about ml/starters/sound.about.json --out ml/starters/sound
+
+starter-excavation: .venv/installed  ## Train the shipped camera model, and measure its card
+	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 --rendered \
+		--about ml/starters/excavation.about.json --out ml/starters/excavation
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
@@ -34,12 +41,16 @@ install: .venv/installed
 browser:
 	@sh scripts/need-package chromium chromium chromium-browser google-chrome
 
+rtsp-server: | $(BIN)/pip
+	@sh scripts/need-mediamtx "$(CURDIR)/.venv/mediamtx"
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SitePortal needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/need-package python3-venv
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@sh scripts/need-opencv-libraries
 	$(BIN)/pip install -c constraints.txt -e .
 	@touch $@
 

@@ -1,4 +1,4 @@
-"""One supervised process: `python -m siteportal.child web ENDPOINT` or `... worker QUEUES`."""
+"""One supervised process: `-m siteportal.child web ENDPOINT`, `worker QUEUES` or `watcher ...`."""
 
 import os
 import signal
@@ -13,12 +13,25 @@ def _follow_launcher() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _watch() -> None:
+    import django
+
+    django.setup()
+    from apps.watch.service import Watcher
+
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    Watcher().run(stopping)
+
+
 def main(role: str, argument: str) -> None:
     threading.Thread(target=_follow_launcher, daemon=True).start()
     if role == "web":
         from siteportal.server import serve
 
         serve(argument)
+    elif role == "watcher":
+        _watch()
     else:
         from celery.exceptions import SecurityWarning
 

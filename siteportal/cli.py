@@ -3,6 +3,7 @@
 import json
 import sys
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,11 @@ from ml.errors import BadInputError
 from siteportal import datadir, printing
 
 SENSES = ("sound", "motion", "steps", "tools", "excavation")
+BUILT = ("sound", "excavation")
+_ONLY_FOR = {
+    **dict.fromkeys(("folds", "as_paper"), "sound"),
+    **dict.fromkeys(("zone", "hold_out", "rendered"), "excavation"),
+}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -27,9 +33,18 @@ class Commands(click.Group):
 
 
 def _built(ctx: click.Context, param: click.Parameter, sense: str) -> str:
-    if sense != "sound":
-        raise click.BadParameter(f"this version has only the sense sound, not {sense}.")
+    if sense not in BUILT:
+        raise click.BadParameter(f"this version has only {' and '.join(BUILT)}, not {sense}.")
     return sense
+
+
+def _own(sense: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, all of which must be for this sense."""
+    options = {name: value for name, value in given.items() if value not in (None, False)}
+    for option in click.get_current_context().command.params:
+        if option.name in options and _ONLY_FOR.get(option.name, sense) != sense:
+            raise click.UsageError(f"{option.opts[0]} is only for {_ONLY_FOR[option.name]}.")
+    return options
 
 
 sense_argument = click.argument(
@@ -40,6 +55,9 @@ datasets_argument = click.argument(
 )
 model_option = click.option("--model", "folder", type=_FOLDER, help="Default: the starter.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+rendered_option = click.option(
+    "--rendered", is_flag=True, help="Also try the whole guard on 2 hours of rendered video."
+)
 data_dir_option = click.option(
     "--data-dir",
     type=_NEW_FOLDER,
@@ -101,13 +119,22 @@ def password_link(email: str, data_dir: Path) -> None:
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @model_option
 @click.option("--min-score", type=click.FloatRange(0, 1), help="In place of the card's threshold.")
+@click.option("--zone", help='Its corners, in fractions of the picture: "x,y x,y x,y".')
 @json_option
 def analyze(
-    sense: str, paths: tuple[str, ...], folder: Path | None, min_score: float | None, as_json: bool
+    sense: str,
+    paths: tuple[str, ...],
+    folder: Path | None,
+    min_score: float | None,
+    zone: str | None,
+    as_json: bool,
 ) -> None:
-    """Find the activities in recordings. Needs no server."""
-    from ml.sound.analyse import analyse_file
+    """Find the activities in recordings, or the things in photos. Needs no server."""
+    analyse_file = import_module(f"ml.{sense}.analyse").analyse_file
+    if _own(sense, {"zone": zone}):
+        from ml.excavation import zones
 
+        analyse_file = partial(analyse_file, outline=zones.parsed(zone or ""))
     model, failed = _model(folder, sense), False
     for path in paths:
         try:
@@ -128,6 +155,8 @@ def analyze(
 @click.option("--steps", type=click.IntRange(1), help="Fewer is quicker and less accurate.")
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
 @click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
+@click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")
+@rendered_option
 @click.option("--about", type=_FILE, help="JSON with the card's name, notice and data credits.")
 def train(
     sense: str,
@@ -137,10 +166,9 @@ def train(
     about: Path | None,
     **how: Any,
 ) -> None:
-    """Train a model on labelled recordings."""
-    from ml.sound import train as training
-
-    parent = None if start == training.PRETRAINED else _model(Path(start) if start else None, sense)
+    """Train a model on labelled recordings or photos."""
+    how, training = _own(sense, how), import_module(f"ml.{sense}.train")
+    parent = None if start == cards.PRETRAINED else _model(Path(start) if start else None, sense)
     with printing.Progress() as progress:
         described = cards.read_about(about) if about else None
         model = training.train(folders, out, parent, progress, about=described, **how)
@@ -153,28 +181,28 @@ def train(
 @sense_argument
 @datasets_argument
 @model_option
+@rendered_option
 @json_option
-def evaluate(sense: str, folders: tuple[Path, ...], folder: Path | None, as_json: bool) -> None:
-    """Score a model on labelled recordings that it was not trained on."""
-    from ml import datasets
-    from ml.sound.evaluate import evaluate
-
-    model = _model(folder, sense)
-    figures = {"model": model.card.version, **evaluate(model, datasets.load(folders))}
+def evaluate(
+    sense: str, folders: tuple[Path, ...], folder: Path | None, as_json: bool, **how: Any
+) -> None:
+    """Score a model on labelled recordings or photos that it was not trained on."""
+    how, model = _own(sense, how), _model(folder, sense)
+    with printing.Progress() as progress:
+        scored = import_module(f"ml.{sense}.evaluate").on_folders(model, folders, progress, **how)
+    figures = {"model": model.card.version, **scored}
     if figures["left_out"]:
-        click.echo(
-            f"Left out {figures['left_out']} recordings that the model trained on.", err=True
-        )
+        what = "photos" if "photos" in figures else "recordings"
+        click.echo(f"Left out {figures['left_out']} {what} that the model trained on.", err=True)
     click.echo(json.dumps(figures) if as_json else printing.figures(figures))
 
 
 @main.command()
-@click.argument("name", type=click.Choice(["sound"]), default="sound")
-@click.option("--minutes", type=click.IntRange(1, 600), default=20, help="How much sound.")
+@click.argument("name", type=click.Choice(BUILT), default="sound")
+@click.option("--minutes", type=click.IntRange(1, 600), help="Default: 20 of sound, or 2 of video.")
 @json_option
-def bench(name: str, minutes: int, as_json: bool) -> None:
+def bench(name: str, minutes: int | None, as_json: bool) -> None:
     """Time a stock pipeline and ours on the same input."""
-    from ml.sound import bench as sound
-
-    result = {"name": name, **sound.run(cards.starter(name), minutes)}
+    minutes = minutes or (20 if name == "sound" else 2)
+    result = {"name": name, **import_module(f"ml.{name}.bench").run(cards.starter(name), minutes)}
     click.echo(json.dumps(result) if as_json else "\n".join(f"{k}: {v}" for k, v in result.items()))

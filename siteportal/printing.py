@@ -39,23 +39,35 @@ class Progress:
 def analysis(result: dict[str, Any]) -> str:
     if "error" in result:
         return f"{result['file']}: {result['error']}"
-    lines = [f"{result['file']}: {_clock(result['duration_s'])}, heard by {result['model']}"]
+    if "detections" in result:
+        things = [
+            f"  {each['label']}  {each['score']:.2f}  at {[round(x) for x in each['box']]}"
+            for each in result["detections"]
+        ]
+        heading = f"{result['file']}: seen by {result['model']}"
+        return "\n".join([heading, *(things or ["  nothing found"])])
+    sensed = "seen" if "alerts" in result else "heard"
+    lines = [f"{result['file']}: {_clock(result['duration_s'])}, {sensed} by {result['model']}"]
     lines += [
         f"  {_clock(span['start_s'])} to {_clock(span['end_s'])}  "
         f"{span['label']}  {span['score']:.2f}"
         for span in result["spans"]
     ]
-    return "\n".join(lines if result["spans"] else [*lines, "  no activity found"])
+    lines += [f"  {_clock(a['time_s'])}  ALERT: {a['kind']}" for a in result.get("alerts", ())]
+    return "\n".join(lines if len(lines) > 1 else [*lines, "  no activity found"])
 
 
 def figures(found: dict[str, Any]) -> str:
-    rows = [["", *_COLUMNS]]
-    rows += [
-        [label, *(each[name] for name in _COLUMNS)] for label, each in found["classes"].items()
-    ]
+    columns = ("boxes", "ap50") if "photos" in found else _COLUMNS
+    rows = [["", *columns]]
+    rows += [[label, *(each[name] for name in columns)] for label, each in found["classes"].items()]
     lines = [
         "".join(f"{'-' if cell is None else cell!s:<19}" for cell in row).rstrip() for row in rows
     ]
+    if "photos" in found:
+        named = {name: found[name] for name in ("photos", "parts_map50", "any_worker_ap50")}
+        named |= found.get("rendered", {})
+        return "\n".join([*lines, "", *(f"{n}: {x}" for n, x in named.items() if x is not None)])
     lines.append(f"\n{found['clips']} recordings, and {found['mixtures']} mixtures of them.")
     lines.append(f"tagging_f1 and map are means over: {', '.join(found['headline_classes'])}.")
     return "\n".join(

@@ -1,6 +1,7 @@
 """Every setting that an operator can change is listed in docs/operating.md."""
 
 from importlib.resources import files
+from ipaddress import ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,9 +29,17 @@ CHUNK_BYTES = 8 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = CHUNK_BYTES
 SPARE_DISK_BYTES = 10**9
 
+ALLOW_PRIVATE_NETWORKS = env.bool("SITEPORTAL_ALLOW_PRIVATE_NETWORKS", True)
+ALLOWED_NETWORKS = [
+    str(ip_network(n.strip())) for n in env.list("SITEPORTAL_ALLOWED_NETWORKS", default=[])
+]
+SWEEPS = ["apps.zones.unwatched.sweep"]  # what each worker also runs, every few seconds
+
 INSTALLED_APPS = [
     "apps.overview",
     "apps.activity",
+    "apps.zones",
+    "apps.cameras",
     "apps.recordings",
     "apps.alerts",
     "apps.jobs",
@@ -172,6 +181,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": r"/api/v1(/orgs/\{org\}/projects/\{project\}(?=/.))?",
     "ENUM_NAME_OVERRIDES": {
         "AlertState": "apps.alerts.models.Alert.State",
+        "CameraState": "apps.cameras.models.Camera.State",
         "JobState": "apps.jobs.models.Job.State",
         "Role": "apps.projects.roles.Role",
     },

@@ -5,6 +5,7 @@ from django.urls import include, path, re_path
 from apps.accounts import urls as accounts
 from apps.activity import urls as activity
 from apps.alerts import urls as alerts
+from apps.cameras import urls as cameras
 from apps.jobs import urls as jobs
 from apps.live import urls as live
 from apps.live.consumer import LiveConsumer, NoSuchSocket
@@ -12,6 +13,7 @@ from apps.overview import urls as overview
 from apps.projects import urls as projects
 from apps.recordings import urls as recordings
 from apps.web.schema import Schema
+from apps.zones import urls as zones
 
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
@@ -21,11 +23,11 @@ urlpatterns = [
     *(route for app in (accounts, projects, recordings, overview) for route in app.urlpatterns),
     *(
         path(PROJECT_PAGES, include(app.project_pages))
-        for app in (overview, activity, recordings, alerts, jobs, projects)
+        for app in (overview, activity, zones, cameras, recordings, alerts, jobs, projects)
     ),
     *(
         path(PROJECT_API, include(app.project_api))
-        for app in (activity, recordings, alerts, jobs, live, projects)
+        for app in (activity, zones, cameras, recordings, alerts, jobs, live, projects)
     ),
 ]
 

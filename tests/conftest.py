@@ -3,30 +3,58 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from filelock import FileLock
 
 import siteportal.celery  # noqa: F401
+from ml.simulate import examples
 from tests.running import Portal
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def _common(tmp_path_factory):
+    """A folder that all the test processes share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    os.environ["SITEPORTAL_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+def _own_cache(_common):
+    os.environ["SITEPORTAL_CACHE_DIR"] = str(_common / "cache")
 
 
 @pytest.fixture(scope="session")
-def real_sounds():
-    folder = Path(os.environ.get("SITEPORTAL_TEST_DATA", "../shared/data")) / "sound"
+def real_data():
+    folder = Path(os.environ.get("SITEPORTAL_TEST_DATA", "../shared/data"))
     if not folder.is_dir():
         pytest.skip(f"no real recordings in {folder}: set SITEPORTAL_TEST_DATA")
     return folder
 
 
 @pytest.fixture(scope="session")
+def real_sounds(real_data):
+    return real_data / "sound"
+
+
+@pytest.fixture(scope="session")
+def rendered(_common):
+    """The path of a rendered video, by the work in it. Each is made once for the whole run."""
+
+    def rendered(work):
+        path = _common / f"{work}.mp4"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                examples.write(path, examples.trench((512, 288), work), 4)
+        return path
+
+    return rendered
+
+
+@pytest.fixture(scope="session")
 def portal(tmp_path_factory):
-    """`siteportal up` itself: Daphne, two Celery workers and SQLite."""
+    """`siteportal up` itself: Daphne, two Celery workers, the watcher and SQLite."""
     with Portal(tmp_path_factory.mktemp("portal")) as running:
         yield running
         assert "Traceback" not in running.output()

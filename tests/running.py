@@ -86,8 +86,8 @@ class Portal:
 
 
 class Site(httpx.Client):
-    def upload(self, content, name="day.wav", start="2026-06-01T09:00:00"):
-        fields = {"name": name, "size": len(content), "start": start}
+    def upload(self, content, name="day.wav", start="2026-06-01T09:00:00", **more):
+        fields = {"name": name, "size": len(content), "start": start, **more}
         upload = self.post("uploads/", json=fields).raise_for_status().json()
         while not upload["recording"]:
             upload = self.send_chunk(upload, content[upload["offset"] :][: upload["chunk_size"]])

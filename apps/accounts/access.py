@@ -12,6 +12,7 @@ class Right(StrEnum):
     LOGIN = auto()  # be a person who is logged in
     READ = auto()  # see the organisation or project that the path names
     RESPOND = auto()  # acknowledge and close alerts
+    GUARD = auto()  # draw zones, and confirm them when a camera has moved
     DECIDE = auto()  # confirm, correct, add and reject spans
     RECORD = auto()  # upload files and stream sound
     MANAGE = auto()  # a project's settings, people, devices and recordings

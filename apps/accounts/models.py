@@ -27,6 +27,7 @@ class User(AbstractBaseUser):
 class Organisation(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(unique=True)
+    networks = models.JSONField(default=list, help_text="Closed ones that the operator has opened.")
 
     class Meta:
         ordering = ["name", "pk"]

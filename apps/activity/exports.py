@@ -33,7 +33,7 @@ def span_rows(project: Project, spans: QuerySet[Span]) -> Rows:
 
 def total_rows(days: Sequence[Day]) -> Rows:
     """A day with no recording has one row, with no activity and no figure: unknown is not zero."""
-    yield "day", "recorded_seconds", "activity", "seconds"
+    yield "day", "recorded_seconds", "activity", "seconds", "watched_seconds"
     for day in days:
-        for label, seconds in day.activities.items() or [("", 0 if day.recorded_s else "")]:
-            yield day.day.isoformat(), day.recorded_s, label, seconds
+        for label, seconds in day.activities.items() or [("", 0 if day.is_known else "")]:
+            yield day.day.isoformat(), day.recorded_s, label, seconds, day.watched_s

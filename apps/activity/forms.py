@@ -1,36 +1,28 @@
 """Forms on the Activity page."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 
-from apps.projects.forms import AreaField
-from apps.recordings import senses
 from apps.recordings.models import Recording
+from apps.recordings.senses import labels
 from apps.web.forms import ClockField
 from apps.web.templatetags.ui import spoken, when
 from ml.spans import Interval
 
 
-class UploadForm(forms.Form):
-    """Sent by the uploader, through the API."""
-
-    area = AreaField()
-    start = ClockField(
-        label="Recording started",
-        required=False,
-        help_text="Leave it empty if you are not sure. You will be asked if the file does not say.",
-    )
-
-
 class SpanForm(forms.Form):
     """Cleans to `label`, `start_ts` and `end_ts`."""
 
-    label = forms.ChoiceField(
-        label="Activity", choices=lambda: [(name, spoken(name)) for name in senses.labels("sound")]
-    )
+    label = forms.ChoiceField(label="Activity")
     start = ClockField()
     end = ClockField()
+
+    def __init__(self, *args: Any, senses: Iterable[str], **options: Any) -> None:
+        super().__init__(*args, **options)
+        names = sorted(name for sense in senses for name in labels(sense))
+        self.fields["label"].choices = [(name, spoken(name)) for name in names]  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:
         fields = dict(self.cleaned_data)

@@ -52,7 +52,8 @@ class SpanSerializer(serializers.ModelSerializer):
     found_start = Moment(source="found_start_ts", read_only=True, allow_null=True)
     found_end = Moment(source="found_end_ts", read_only=True, allow_null=True)
     model = serializers.CharField(source="model.version", read_only=True, allow_null=True)
-    sound_url = serializers.CharField(read_only=True)
+    sound_url = serializers.CharField(read_only=True, help_text="Empty for a camera's span.")
+    picture_url = serializers.CharField(read_only=True, help_text="Empty for a span of sound.")
 
     class Meta:
         model = Span
@@ -66,7 +67,7 @@ class SpanSerializer(serializers.ModelSerializer):
         ]
         fields = [
             *("id", "label", "start", "end", "area", "found_start", "found_end", "model"),
-            *("sound_url", *read_only_fields),
+            *("sound_url", "picture_url", *read_only_fields),
         ]
 
 
@@ -95,6 +96,7 @@ class RowSerializer(serializers.Serializer):
 
 class LaneSerializer(serializers.Serializer):
     area = serializers.IntegerField(allow_null=True)
+    is_camera = serializers.BooleanField(help_text="If so, `unrecorded` is its unwatched time.")
     name = serializers.CharField()
     rows = RowSerializer(many=True)
     unrecorded = _intervals()
@@ -109,5 +111,6 @@ class TimelineSerializer(serializers.Serializer):
 
 class DaySerializer(serializers.Serializer):
     day = serializers.DateField()
-    recorded_s = serializers.FloatField()
+    recorded_s = serializers.FloatField(help_text="Heard by a microphone.")
+    watched_s = serializers.FloatField(help_text="Watched by a camera.")
     activities = serializers.DictField(child=serializers.FloatField(), help_text="Seconds.")

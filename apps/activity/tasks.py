@@ -3,9 +3,8 @@
 from apps.activity import out_of_hours
 from apps.jobs.leases import Lease
 from apps.live.events import publish
-from apps.recordings import findings, pieces, senses, services, start_time
+from apps.recordings import findings, pieces, senses, services
 from apps.recordings.models import Piece, Recording, Sensor
-from ml.errors import BadInputError
 from ml.media import audio
 from ml.sound import analyse
 
@@ -14,11 +13,11 @@ ALARM_WITHIN_S = 300
 
 def analyse_recording(lease: Lease, recording_id: int) -> None:
     """From the start every time. Each stretch is one transaction, and replaces what it covers."""
-    recording = Recording.objects.filter(pk=recording_id, job=lease.job).first()
-    if not recording:
-        raise BadInputError("The recording has been deleted, or has a newer analysis.")
+    recording = services.for_job(lease.job, recording_id)
     if not recording.is_live:
-        _read_header(lease, recording)
+        header = audio.probe(recording.original)
+        with lease.commit():
+            services.note_header(recording, header)
     if recording.start_ts is None:
         return
     model = senses.model_in_use(recording.sense)
@@ -51,16 +50,6 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
         if is_file:
             services.note(recording, duration_s=done_s)
         out_of_hours.review(recording)
-
-
-def _read_header(lease: Lease, recording: Recording) -> None:
-    info = audio.probe(recording.original)
-    facts: dict[str, object] = {"duration_s": recording.duration_s or info.duration_s or 0}
-    if recording.start_ts is None and (clue := start_time.find(recording.name, info.tags)):
-        facts["start_ts" if clue.origin else "suggested_start_ts"] = clue.ts
-        facts["start_origin"] = clue.origin
-    with lease.commit():
-        services.note(recording, **facts)
 
 
 def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:

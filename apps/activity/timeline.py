@@ -1,11 +1,13 @@
-"""The Gantt chart's data: a row for each area and activity, and what was not recorded."""
+"""The Gantt chart's data: a lane for each area and camera, and what was not recorded."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
+
 from apps.activity.view import View
 from apps.projects.models import WHOLE_SITE, Area, Project
-from apps.recordings.models import Span
+from apps.recordings.models import SOUND, Coverage, Sensor, Span
 from ml import spans
 from ml.spans import Interval
 
@@ -34,6 +36,7 @@ class Lane:
     name: str
     rows: list[Row]
     unrecorded: list[Interval]
+    is_camera: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,29 +48,55 @@ class Timeline:
 
 
 def build(project: Project, view: View) -> Timeline:
-    whole, pixel_s = (view.start_ts, view.end_ts), (view.end_ts - view.start_ts) / _PIXELS
-    heard: dict[int | None, list[Interval]] = defaultdict(list)
-    for area, start, end in view.coverage().values_list("recording__area", "start_ts", "end_ts"):
-        heard[area].append((start, end))
-    bars: dict[int | None, dict[str, list[Bar]]] = defaultdict(lambda: defaultdict(list))
-    columns = ("recording__area", "label", "start_ts", "end_ts", "pk", "decision")
-    for area, label, start, end, pk, decision in view.spans().values_list(*columns):
-        bars[area][label].append(Bar(start, end, end - start, 1, pk, decision))
+    whole = view.start_ts, view.end_ts
+    return Timeline(*whole, [*_areas(view), *_cameras(view)], project.out_of_hours(*whole))
 
+
+def _areas(view: View) -> list[Lane]:
+    heard, rows = _gathered(view, view.heard(), view.spans().filter(recording__sense=SOUND), "area")
     areas = Area.objects.filter(pk=view.area) if view.area else Area.objects.all()
     names: dict[int | None, str] = dict(areas.values_list("pk", "name"))
-    if None in heard or None in bars or not names:
+    if None in heard or None in rows or not names:
         names = {None: WHOLE_SITE} | names
-    lanes = [
-        Lane(
-            area,
-            name,
-            [Row(label, _fitted(row, pixel_s)) for label, row in sorted(bars[area].items())],
-            spans.subtract([whole], heard[area]),
-        )
-        for area, name in names.items()
+    return [Lane(area, name, rows[area], _gaps(view, heard[area])) for area, name in names.items()]
+
+
+def _cameras(view: View) -> list[Lane]:
+    seen = view.spans().exclude(recording__sense=SOUND)
+    watched, rows = _gathered(view, view.watched(), seen, "sensor")
+    here = Q(area=view.area) if view.area else Q()
+    cameras = Sensor.objects.exclude(sense=SOUND).filter(
+        here | Q(pk__in={*watched, *rows} - {None})
+    )
+    lanes: list[tuple[int | None, int | None, str]] = [
+        (camera.pk, camera.area_id, f"Camera: {camera.name}") for camera in cameras
     ]
-    return Timeline(*whole, lanes, project.out_of_hours(*whole))
+    if None in watched or None in rows:
+        lanes.append((None, None, "Removed cameras"))
+    return [Lane(area, name, rows[pk], _gaps(view, watched[pk]), True) for pk, area, name in lanes]
+
+
+def _gathered(
+    view: View, coverage: QuerySet[Coverage], found: QuerySet[Span], by: str
+) -> tuple[dict[int | None, list[Interval]], dict[int | None, list[Row]]]:
+    """Covered time and rows of bars, by a field of their recordings."""
+    covered: dict[int | None, list[Interval]] = defaultdict(list)
+    for key, start, end in coverage.values_list(f"recording__{by}", "start_ts", "end_ts"):
+        covered[key].append((start, end))
+    bars: dict[tuple[str, int | None], list[Bar]] = defaultdict(list)
+    columns = (f"recording__{by}", "label", "start_ts", "end_ts", "pk", "decision")
+    for key, label, start, end, pk, decision in found.values_list(*columns):
+        bars[label, key].append(Bar(start, end, end - start, 1, pk, decision))
+    rows: dict[int | None, list[Row]] = defaultdict(list)
+    for label, key in sorted(bars, key=lambda pair: pair[0]):
+        rows[key].append(
+            Row(label, _fitted(bars[label, key], (view.end_ts - view.start_ts) / _PIXELS))
+        )
+    return covered, rows
+
+
+def _gaps(view: View, covered: list[Interval]) -> list[Interval]:
+    return spans.subtract([(view.start_ts, view.end_ts)], covered)
 
 
 def _fitted(bars: list[Bar], pixel_s: float) -> list[Bar]:

@@ -19,7 +19,12 @@ class Day:
     start_ts: float
     end_ts: float
     recorded_s: float  # time in which at least one area was heard
-    activities: dict[str, float]  # seconds; an activity that was not heard is absent
+    watched_s: float  # time in which at least one camera was watching
+    activities: dict[str, float]  # seconds; an activity that was not found is absent
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.recorded_s or self.watched_s or self.activities)
 
 
 def by_day(view: View) -> list[Day]:
@@ -37,13 +42,17 @@ def by_day(view: View) -> list[Day]:
     seconds: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(days)))
     for (label, _), intervals in work.items():
         seconds[label] += _between(edges, intervals)
-    recorded = _between(edges, list(view.coverage().values_list("start_ts", "end_ts")))
+    recorded, watched = (
+        _between(edges, list(rows.values_list("start_ts", "end_ts")))
+        for rows in (view.heard(), view.watched())
+    )
     return [
         Day(
             day,
             edges[n],
             edges[n + 1],
             round(float(recorded[n]), 2),
+            round(float(watched[n]), 2),
             {label: round(float(s[n]), 2) for label, s in sorted(seconds.items()) if s[n] > 0.005},
         )
         for n, day in enumerate(days)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import F, Q, QuerySet
 
 from apps.jobs.models import Job
-from apps.recordings.models import Coverage, Recording, Span, overlapping
+from apps.recordings.models import SOUND, Coverage, Recording, Span, overlapping
 from apps.web import times
 
 MAX_DAYS = 400
@@ -28,8 +28,12 @@ class View:
     def standing_spans(self) -> QuerySet[Span]:
         return self.spans().exclude(decision=Span.Decision.REJECTED)
 
-    def coverage(self) -> QuerySet[Coverage]:
-        return Coverage.objects.filter(self._where())
+    def heard(self) -> QuerySet[Coverage]:
+        return Coverage.objects.filter(self._where(), recording__sense=SOUND)
+
+    def watched(self) -> QuerySet[Coverage]:
+        """A camera hears nothing, and a microphone sees no digging, so the two are never mixed."""
+        return Coverage.objects.filter(self._where()).exclude(recording__sense=SOUND)
 
     def _where(self) -> Q:
         where = overlapping(self.start_ts, self.end_ts)

@@ -1,55 +1,38 @@
 """The Activity page, and the parts of it that are fetched on their own."""
 
-from datetime import timedelta
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from django.core.exceptions import BadRequest, ValidationError
-from django.db.models import F, Q
+from django.db.models import F
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from rest_framework import exceptions
 
 from apps.accounts.access import Right, only, writes_need
 from apps.activity import forms, services, totals
 from apps.activity.serializers import ViewQuery
 from apps.activity.view import View
-from apps.jobs.models import Job
+from apps.alerts.models import Alert
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area
 from apps.recordings import decisions, senses
 from apps.recordings.models import Recording, Span
-from apps.recordings.views.recordings import PlaceForm
+from apps.recordings.views.recordings import UploadForm, pending
 from apps.web.forms import paginate, posted, submit
-from ml.media.limits import MAX_BYTES, MAX_DURATION_S
 
-_PENDING_SHOWN = 3
 _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 
 
 def activity(request: PortalRequest, **_: str) -> HttpResponse:
-    unplaced = Q(start_ts=None, job__state=Job.State.DONE)
-    stopped = Q(job__state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    lately = Q(job__finished_at__gt=timezone.now() - timedelta(hours=12))
-    pending = Recording.objects.filter(
-        Q(job__state__in=Job.UNFINISHED) | unplaced | stopped & lately
-    )
-    order = (F("job__lease").asc(nulls_last=True), "-pk")  # what is running comes first
     context = {
-        "more_pending": max(0, pending.count() - _PENDING_SHOWN),
-        "pending": [
-            (recording, PlaceForm.of(recording) if recording.needs_start else None)
-            for recording in pending.select_related("job", "area").order_by(*order)[:_PENDING_SHOWN]
-        ],
+        **pending(Recording.objects.all()),
         "has_recordings": Recording.objects.exists(),
         "areas": Area.objects.all(),
-        "labels": senses.labels("sound"),
+        "labels": senses.all_labels(),
         "card": senses.model_in_use("sound").card,
-        "max_hours": MAX_DURATION_S // 3600,
-        "max_gb": MAX_BYTES // 10**9,
-        "upload_form": forms.UploadForm(auto_id="upload-%s"),
+        "upload_form": UploadForm(auto_id="upload-%s"),
     }
     return render(request, "activity/activity.html", context)
 
@@ -58,13 +41,15 @@ def details(request: PortalRequest, **_: str) -> HttpResponse:
     """The totals and the list of spans for what the chart shows."""
     view = _view(request)
     days = totals.by_day(view)
-    recorded = [day for day in days if day.recorded_s or day.activities]
+    recorded = [day for day in days if day.is_known]
     labels = sorted({label for day in recorded for label in day.activities})
     query = {"start": view.start_ts, "end": view.end_ts, "area": view.area, "label": view.label}
     context = {
         "view": view,
         "query": urlencode({name: value for name, value in query.items() if value}),
         "labels": labels,
+        "seen_labels": senses.labels("excavation"),
+        "is_watched": any(day.watched_s for day in recorded),
         "days": [(day, [(name, day.activities.get(name)) for name in labels]) for day in recorded],
         "unrecorded_days": len(days) - len(recorded),
         "page": paginate(request, view.spans().prefetch_related("recording__area"), 15),
@@ -76,7 +61,7 @@ def details(request: PortalRequest, **_: str) -> HttpResponse:
 def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Span, pk=pk)
     initial = {"label": found.label, "start": found.start_ts, "end": found.end_ts}
-    form = forms.SpanForm(posted(request), initial=initial)
+    form = forms.SpanForm(posted(request), initial=initial, senses=[found.recording.sense])
     edges = {"shown_start": found.start_ts, "shown_end": found.end_ts}
     shown = forms.ShownForm(posted(request), initial=edges)
     decide = partial(services.decide, span=found, actor=request.user, shown=shown.interval())
@@ -87,6 +72,10 @@ def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
             raise Http404 from error
     elif not (changed := submit(form, partial(decide, decisions.correct))):
         context = {"span": found, "form": form, "shown": shown, "autoplay": "play" in request.GET}
+        filmed = Alert.objects.filter(source=found.recording.source, has_still=True)
+        context["alert"] = filmed.filter(
+            start_ts__lt=found.end_ts, end_ts__gt=found.start_ts
+        ).first()
         return render(request, "activity/span.html", context)
     return redirect(request.path) if changed else HttpResponse()
 
@@ -102,7 +91,7 @@ def new_span(request: PortalRequest, **_: str) -> HttpResponse:
     first, last = max(view.start_ts, recording.extent[0]), min(view.end_ts, recording.extent[1])
     middle = float(round((first + last) / 2))
     initial = {"start": max(first, middle - 5), "end": min(last, middle + 5), "label": view.label}
-    form = forms.NewSpanForm(posted(request), initial=initial)
+    form = forms.NewSpanForm(posted(request), initial=initial, senses={r.sense for r in in_view})
     form.fields["recording"].queryset = in_view  # type: ignore[attr-defined]
     if added := submit(form, partial(services.add_span, request.user)):
         return redirect(request.project.url("span", added.pk))

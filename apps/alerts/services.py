@@ -1,5 +1,6 @@
 """An alert's life: open, acknowledged, then resolved or marked wrong."""
 
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -40,6 +41,9 @@ def respond(alert: Alert, actor: User, state: str, note: str = "") -> Alert:
         _change(alert, [Alert.State.OPEN], state=state, **seen)
     else:
         _close(alert, state, str(actor), note or alert.note)
+    if state == Alert.State.RESOLVED and alert.has_frames:  # it was right: nothing to learn from
+        revise(alert, has_frames=False)
+        transaction.on_commit(partial(alert.file("frames").unlink, missing_ok=True))
     audit(alert.project, actor, "answered an alert", f"{alert.title}, {alert.place}: {state}")
     return alert
 

@@ -1,10 +1,12 @@
 """The inbox, an alert's page and the banner."""
 
+from datetime import timedelta
 from functools import partial
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from apps.accounts.access import Right, writes_need
 from apps.alerts import services
@@ -35,7 +37,8 @@ def detail(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     alert, form = get_object_or_404(Alert, pk=pk), AnswerForm(posted(request))
     if submit(form, partial(services.respond, alert, request.user)):
         return redirect(request.path)
-    return render(request, "alerts/alert.html", {"alert": alert, "form": form})
+    is_new = timezone.now() - alert.raised_at < timedelta(minutes=1)
+    return render(request, "alerts/alert.html", {"alert": alert, "form": form, "is_new": is_new})
 
 
 def banner(request: PortalRequest, **_: str) -> HttpResponse:

@@ -8,6 +8,7 @@ from typing import Any
 
 from celery import shared_task
 from celery.signals import worker_ready
+from django.conf import settings
 from django.db import connection
 from django.utils.module_loading import import_string
 
@@ -55,6 +56,8 @@ def _run(lease: leases.Lease) -> None:
 def _start_sweeping(**_: Any) -> None:
     _repeat(leases.sweep, _BEAT_S)
     _repeat(events.prune, 600)
+    for name in settings.SWEEPS:
+        _repeat(import_string(name), _BEAT_S)
 
 
 def _repeat(action: Callable[[], object], every_s: float) -> threading.Event:

@@ -1,4 +1,4 @@
-"""The demo project. Its sound is simulated, and goes through the real upload, worker and model."""
+"""The demo project. Its input is simulated, and goes through the real upload, worker and models."""
 
 from apps.accounts.models import Organisation, User
 from apps.jobs import services as jobs
@@ -11,7 +11,6 @@ def create(organisation: Organisation, owner: User) -> None:
         organisation, owner, "Demo site", time_zone="UTC", is_demo=True
     )
     with tenancy.inside(project):
-        task = "apps.overview.tasks.record_demo"
-        jobs.enqueue(
-            project, "Simulate the demo's sound", task, Job.Queue.ANALYSIS, user_id=owner.pk
-        )
+        for what, task in (("video", "film_demo"), ("sound", "record_demo")):
+            title, task = f"Simulate the demo's {what}", f"apps.overview.tasks.{task}"
+            jobs.enqueue(project, title, task, Job.Queue.ANALYSIS, user_id=owner.pk)

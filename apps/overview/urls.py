@@ -10,4 +10,4 @@ urlpatterns = [
     path("connect/siteportal.crt", views.authority, name="authority"),
     path("healthz", views.health, name="health"),
 ]
-project_pages = [path("", views.overview, name="overview")]
+project_pages = [path("", views.overview, name="overview"), path("live/", views.live, name="live")]

@@ -5,6 +5,7 @@ import ssl
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from allauth.account.adapter import get_adapter
 from django import forms
@@ -20,12 +21,16 @@ from apps.accounts.models import Organisation
 from apps.activity import totals
 from apps.activity.view import View, latest
 from apps.alerts.models import Alert
+from apps.cameras.models import Camera
+from apps.jobs.models import Job
 from apps.overview import first_start, frame
 from apps.projects import tenancy
 from apps.projects.forms import EmailForm, NewcomerForm
 from apps.projects.gate import PortalRequest
-from apps.recordings.views.sensors import wall
+from apps.recordings import sensors
+from apps.recordings.views.sensors import SensorForm, show_token, wall
 from apps.web.forms import posted, submit
+from apps.zones import views as zones
 
 
 class SetupForm(NewcomerForm, EmailForm):
@@ -47,15 +52,30 @@ def projects(request: PortalRequest) -> HttpResponse:
 def overview(request: PortalRequest, **_: str) -> HttpResponse:
     now, (start_ts, end_ts) = time.time(), latest()
     today, last = (totals.by_day(View(ts, ts + 0.001))[0] for ts in (now, (start_ts + end_ts) / 2))
-    day = today if today.recorded_s or not last.recorded_s else last
+    day = today if today.is_known or not last.is_known else last
     context = {
         "alerts": Alert.objects.filter(state__in=Alert.UNCLOSED)[:5],
         "wall": wall(),
+        "cameras": _cameras(),
         "day": day,
         "is_today": day.day == today.day,
         "activities": sorted(day.activities.items(), key=lambda pair: -pair[1]),
     }
     return render(request, "overview/overview.html", context)
+
+
+def live(request: PortalRequest, **_: str) -> HttpResponse:
+    form = SensorForm(posted(request))
+    if made := submit(form, partial(sensors.create, request.project, request.user)):
+        return show_token(request, *made)
+    failed = Job.objects.filter(queue=Job.Queue.LIVE, state=Job.State.FAILED)[:5]
+    context = {"form": form, "wall": wall(), "cameras": _cameras(), "failed": failed}
+    return render(request, "overview/live.html", context)
+
+
+def _cameras() -> list[dict[str, Any]]:
+    cameras = Camera.objects.select_related("area", "project").prefetch_related("zones")
+    return [zones.tile(camera) for camera in cameras.order_by("name", "pk")]
 
 
 @login_not_required

@@ -11,6 +11,7 @@ from rest_framework.mixins import (
     UpdateModelMixin,
 )
 
+from apps.accounts import addresses
 from apps.accounts import services as accounts
 from apps.accounts.access import Right, only, writes_need
 from apps.accounts.models import AuditEntry, Organisation
@@ -31,6 +32,19 @@ class AllOrganisations(generics.ListCreateAPIView):
         sent = invitations.invite_organisation(self.request.user, **serializer.validated_data)
         serializer.instance = sent.invitation.organisation
         serializer.instance.link = sent.link
+
+
+@only(Right.OPERATE)
+class Networks(generics.RetrieveUpdateAPIView):
+    """The closed networks on which an organisation's cameras may be."""
+
+    request: Any
+    queryset = Organisation.objects.all()
+    serializer_class = serializers.NetworksSerializer
+
+    def perform_update(self, serializer: Any) -> None:
+        networks = serializer.validated_data.get("networks", serializer.instance.networks)
+        addresses.grant(serializer.instance, self.request.user, networks)
 
 
 @only(Right.OPERATE)

@@ -86,3 +86,16 @@ class NewcomerForm(forms.Form):
         help_text="At least 8 characters.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
+
+
+class NetworksForm(forms.Form):
+    networks = forms.CharField(
+        label="Closed networks that its cameras may be on",
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=(
+            "One a line, such as 10.20.0.0/16. For a stream on this computer itself, give "
+            "127.0.0.1; the organisation's managers can then reach any port on it."
+        ),
+    )

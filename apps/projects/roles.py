@@ -9,16 +9,23 @@ from apps.accounts.access import Right
 
 class Role(models.TextChoices):
     VIEWER = "viewer", "Viewer: reads everything"
-    SUPERVISOR = "supervisor", "Supervisor: also answers alerts"
+    SUPERVISOR = "supervisor", "Supervisor: also answers alerts and draws zones"
     INSPECTOR = "inspector", "Inspector: also confirms and corrects activity"
     MANAGER = "manager", "Manager: all of that, and uploads, people, devices and settings"
 
 
 _RIGHTS = {
     Role.VIEWER: {Right.READ},
-    Role.SUPERVISOR: {Right.READ, Right.RESPOND},
+    Role.SUPERVISOR: {Right.READ, Right.RESPOND, Right.GUARD},
     Role.INSPECTOR: {Right.READ, Right.DECIDE},
-    Role.MANAGER: {Right.READ, Right.RESPOND, Right.DECIDE, Right.RECORD, Right.MANAGE},
+    Role.MANAGER: {
+        Right.READ,
+        Right.RESPOND,
+        Right.GUARD,
+        Right.DECIDE,
+        Right.RECORD,
+        Right.MANAGE,
+    },
 }
 
 

@@ -29,6 +29,10 @@ class OrganisationSerializer(serializers.ModelSerializer):
         read_only_fields = ["slug"]
 
 
+class NetworksSerializer(serializers.Serializer):
+    networks = serializers.ListField(child=serializers.CharField(max_length=50))
+
+
 class ProjectSerializer(serializers.ModelSerializer):
     working_hours = Shifts(required=False, validators=[hours.validate])
 
@@ -78,7 +82,7 @@ class NewOrganisationSerializer(OrganisationSerializer):
     link = serializers.CharField(read_only=True, allow_null=True)
 
     class Meta(OrganisationSerializer.Meta):
-        fields = ["slug", "name", "email", "link"]
+        fields = ["id", "slug", "name", "email", "link"]
 
 
 class PasswordLinkSerializer(serializers.Serializer):

@@ -20,9 +20,11 @@ _organisation_api = [
 urlpatterns = [
     path("operator/", entrance.operator, name="operator"),
     path("operator/password-link/", entrance.password_link, name="password-link"),
+    path("operator/orgs/<int:pk>/networks/", entrance.networks, name="networks"),
     path("invitation/<slug:secret>/", entrance.invitation, name="invitation"),
     path("o/<slug:org>/", include(_organisation_pages)),
     path("api/v1/operator/orgs/", api.AllOrganisations.as_view(), name="api-operator"),
+    path("api/v1/operator/orgs/<int:pk>/networks/", api.Networks.as_view(), name="api-networks"),
     path("api/v1/operator/password-links/", api.PasswordLinks.as_view(), name="api-password-link"),
     path("api/v1/orgs/", api.Organisations.as_view(), name="api-organisations"),
     path("api/v1/orgs/<slug:org>/", include(_organisation_api)),

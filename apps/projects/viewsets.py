@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from rest_framework import serializers, viewsets
 
 from apps.projects.models import Area
@@ -24,16 +24,20 @@ class TenantViewSet(viewsets.GenericViewSet):
         return rows.select_related(*self.related) if self.related else rows.all()
 
 
+class TenantModelViewSet(viewsets.ModelViewSet, TenantViewSet):
+    """List, read, add, change and remove."""
+
+
 class TenantKey(serializers.PrimaryKeyRelatedField):
     """The id of a row in the scope of the request."""
 
-    def __init__(self, model: Any, **kwargs: Any) -> None:
+    def __init__(self, model: Any, where: Q | None = None, **kwargs: Any) -> None:
         key = serializers.IntegerField(min_value=1, max_value=2**62)
         super().__init__(queryset=model.objects.none(), pk_field=key, **kwargs)
-        self.model = model
+        self.model, self.where = model, where or Q()
 
     def get_queryset(self) -> QuerySet:
-        return self.model.objects.all()
+        return self.model.objects.filter(self.where)
 
 
 def area_key() -> TenantKey:

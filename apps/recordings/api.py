@@ -1,5 +1,6 @@
 """The API for sensors, uploads, recordings and their sound."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -24,9 +25,9 @@ from rest_framework.views import APIView
 
 from apps.accounts.access import Right, only
 from apps.projects.models import DeviceToken
-from apps.projects.viewsets import TenantViewSet
-from apps.recordings import chunks, senses, sensors, serializers, services, uploads
-from apps.recordings.models import Piece, Recording, Sensor, Upload
+from apps.projects.viewsets import TenantModelViewSet, TenantViewSet
+from apps.recordings import chunks, senses, sensors, serializers, services, stills, uploads
+from apps.recordings.models import SOUND, Piece, Recording, Sensor, Upload
 from apps.recordings.pieces import Tape
 from apps.web import streaming
 from apps.web.api import content, validated
@@ -36,16 +37,12 @@ _BYTES = {"application/octet-stream": OpenApiTypes.BINARY}
 _OFFSET = OpenApiParameter("Upload-Offset", int, OpenApiParameter.HEADER, required=True)
 
 
-class Sensors(
-    ListModelMixin,
-    RetrieveModelMixin,
-    CreateModelMixin,
-    UpdateModelMixin,
-    DestroyModelMixin,
-    TenantViewSet,
-):
+class Sensors(TenantModelViewSet):
     queryset = Sensor.objects.none()
     serializer_class = serializers.SensorSerializer
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(sense=SOUND)
 
     def perform_create(self, serializer: Any) -> None:
         request, fields = self.request, serializer.validated_data
@@ -80,7 +77,7 @@ class Chunks(APIView):
     def post(self, request: Any, pk: int, **_: Any) -> Response:
         """The body is a whole audio file of up to 60 s. One sent before is answered with 200."""
         own = {"token": request.actor} if isinstance(request.actor, DeviceToken) else {}
-        sensor = get_object_or_404(Sensor, pk=pk, **own)
+        sensor = get_object_or_404(Sensor, pk=pk, sense=SOUND, **own)
         moments = validated(serializers.ChunkQuery, request.query_params)
         piece, is_new = chunks.receive(sensor, content(request), **moments)
         return Response(serializers.ChunkSerializer(piece).data, 201 if is_new else 200)
@@ -127,6 +124,7 @@ class RecordingFilter(filters.FilterSet):
     area = IntegerFilter()
     sensor = IntegerFilter()
     is_live = filters.BooleanFilter()
+    sense = filters.CharFilter()
 
 
 class Recordings(
@@ -160,13 +158,13 @@ class Recordings(
         return streaming.download(request, recording.original, recording.name)
 
     @extend_schema(
-        parameters=[serializers.SoundQuery], responses={(200, "audio/wav"): OpenApiTypes.BINARY}
+        parameters=[serializers.StretchQuery], responses={(200, "audio/wav"): OpenApiTypes.BINARY}
     )
     @action(["get"], detail=True)
     def sound(self, request: Any, **_: Any) -> HttpResponseBase:
         """Any stretch of what has been analysed, as 16 kHz mono WAV. Takes a Range header."""
         recording = self.get_object()
-        asked = validated(serializers.SoundQuery, request.query_params)
+        asked = validated(serializers.StretchQuery, request.query_params)
         stored = Piece.objects.filter(recording=recording).aggregate(
             first=Min("start_ts", default=0), last=Max("end_ts", default=0)
         )
@@ -176,10 +174,26 @@ class Recordings(
             raise Http404
         return streaming.ranged(request, *Tape(recording, first, last).as_wav(), "audio/wav")
 
+    @extend_schema(
+        parameters=[serializers.StretchQuery], responses={(200, "image/jpeg"): OpenApiTypes.BINARY}
+    )
+    @action(["get"], detail=True)
+    def picture(self, request: Any, **_: Any) -> HttpResponseBase:
+        """Of a camera's recording: the first picture that was kept of the work in that stretch."""
+        recording = self.get_object()
+        asked = validated(serializers.StretchQuery, request.query_params)
+        if not (
+            path := stills.within(recording, asked.get("start", 0), asked.get("end", math.inf))
+        ):
+            raise Http404
+        return streaming.file(request, path, "image/jpeg")
 
-class SoundModel(APIView):
+
+class ModelCard(APIView):
+    sense = SOUND
+
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Any, **_: Any) -> Response:
-        """The card of the sound model in use."""
-        card = senses.model_in_use("sound").card
+        """The card of the model in use."""
+        card = senses.model_in_use(self.sense).card
         return Response(asdict(card) | {"version": card.version})

@@ -16,6 +16,7 @@ from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
+SOUND = "sound"
 JITTER_S = 0.25  # chunks whose timestamps lie this close have no gap between them
 
 
@@ -26,9 +27,10 @@ def overlapping(start_ts: float, end_ts: float) -> Q:
 
 
 class Sensor(InProject):
-    """A microphone or a recorder. With no token, only a logged-in manager can send as it."""
+    """A microphone, recorder or camera. With no token, only a logged-in manager can send as it."""
 
     name = models.CharField(max_length=100)
+    sense = models.CharField(max_length=20, default=SOUND)
     area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
     token = models.OneToOneField(DeviceToken, models.SET_NULL, null=True, related_name="sensor")
     last_chunk_ts = models.FloatField(null=True)
@@ -40,11 +42,16 @@ class Sensor(InProject):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def place(self) -> str:
+        return f"{self.name}, {self.area}" if self.area else self.name
+
 
 class Stored(InProject):
     """A file, or a stream, with a folder of its own."""
 
     name = models.CharField(max_length=255)
+    sense = models.CharField(max_length=20, default=SOUND)
     key = models.UUIDField(default=uuid.uuid4, unique=True)
     size = models.BigIntegerField(default=0)
     area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
@@ -75,7 +82,6 @@ class Recording(Stored):
         NAME = "name", "from the file's name"
         DEVICE = "device", "from the device's clock"
 
-    sense = models.CharField(max_length=20, default="sound")
     is_live = models.BooleanField(default=False)
     duration_s = models.FloatField(default=0)
     start_origin = models.CharField(max_length=10, choices=Origin, blank=True)
@@ -101,9 +107,19 @@ class Recording(Stored):
         """Its name in an alert."""
         return f"recording:{self.pk}"
 
+    @property
+    def is_sound(self) -> bool:
+        return self.sense == SOUND
+
     def sound_url(self, start_ts: float, end_ts: float) -> str:
+        return self._stretch_url("sound", start_ts, end_ts) if self.is_sound else ""
+
+    def picture_url(self, start_ts: float, end_ts: float) -> str:
+        return "" if self.is_sound else self._stretch_url("picture", start_ts, end_ts)
+
+    def _stretch_url(self, name: str, start_ts: float, end_ts: float) -> str:
         query = urlencode({"start": iso(start_ts), "end": iso(end_ts)})
-        return f"{self.project.url('api-recordings-sound', self.pk)}?{query}"
+        return f"{self.project.url(f'api-recordings-{name}', self.pk)}?{query}"
 
     def chart_url(self, start_ts: float, end_ts: float, **more: Any) -> str:
         margin_s = max(2, (end_ts - start_ts) / 20)
@@ -159,7 +175,7 @@ class Piece(Timed):
 
 
 class Coverage(Timed):
-    """Time that was heard and analysed. All other time is unknown, never quiet."""
+    """Time that was heard or watched, and analysed. All other time is unknown, never quiet."""
 
 
 class ModelVersion(models.Model):
@@ -198,3 +214,7 @@ class Span(Timed):
     @property
     def sound_url(self) -> str:
         return self.recording.sound_url(self.start_ts, self.end_ts)
+
+    @property
+    def picture_url(self) -> str:
+        return self.recording.picture_url(self.start_ts, self.end_ts)

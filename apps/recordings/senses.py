@@ -7,8 +7,12 @@ from dataclasses import asdict
 
 from apps.recordings.models import ModelVersion
 from ml import cards
+from ml.excavation.classes import ACTIVITIES
 
-FILE_TASKS = {"sound": "apps.activity.tasks.analyse_recording"}
+FILE_TASKS = {
+    "sound": "apps.activity.tasks.analyse_recording",
+    "excavation": "apps.zones.tasks.analyse_recording",
+}
 CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
 
 
@@ -19,7 +23,11 @@ def model_in_use(sense: str) -> cards.Model:
 def labels(sense: str) -> list[str]:
     """What a person can call a span: what the model knows, and what it has yet to be taught."""
     card = model_in_use(sense).card
-    return sorted(card.labels + card.needs_teaching)
+    return sorted(ACTIVITIES if sense == "excavation" else card.labels + card.needs_teaching)
+
+
+def all_labels() -> list[str]:
+    return sorted(label for sense in FILE_TASKS for label in labels(sense))
 
 
 def version_of(model: cards.Model) -> ModelVersion:

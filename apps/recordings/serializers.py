@@ -1,12 +1,13 @@
 """The API's shapes for sensors, uploads and recordings."""
 
 from django.conf import settings
+from django.db.models import Q
 from rest_framework import serializers
 
 from apps.jobs.api import JobSerializer
-from apps.projects.viewsets import area_key
+from apps.projects.viewsets import TenantKey, area_key
 from apps.recordings import sensors
-from apps.recordings.models import Piece, Recording, Sensor, Upload
+from apps.recordings.models import SOUND, Piece, Recording, Sensor, Upload
 from apps.web.api import Moment
 
 
@@ -52,12 +53,31 @@ class UploadSerializer(serializers.ModelSerializer):
     size = serializers.IntegerField(min_value=0)
     area = area_key()
     start = Moment(source="start_ts", required=False, allow_null=True)
+    camera = TenantKey(
+        Sensor,
+        ~Q(sense=SOUND),
+        source="sensor",
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="Look for digging in this camera's zones. Without it, the sound is analysed.",
+    )
     offset = serializers.IntegerField(source="received", read_only=True)
     chunk_size = serializers.SerializerMethodField()
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "size", "area", "start", "offset", "chunk_size", "recording"]
+        fields = [
+            "id",
+            "name",
+            "size",
+            "area",
+            "camera",
+            "start",
+            "offset",
+            "chunk_size",
+            "recording",
+        ]
         read_only_fields = ["recording"]
 
     def get_chunk_size(self, upload: Upload) -> int:
@@ -80,6 +100,6 @@ class RecordingSerializer(serializers.ModelSerializer):
         fields = [*read_only_fields, "area", "start", "suggested_start", "needs_start", "job"]
 
 
-class SoundQuery(serializers.Serializer):
+class StretchQuery(serializers.Serializer):
     start = Moment(required=False)
     end = Moment(required=False)

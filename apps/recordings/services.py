@@ -16,15 +16,15 @@ from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.live.events import publish
 from apps.projects.services import audit
-from apps.recordings import senses
+from apps.recordings import senses, start_time
 from apps.recordings.models import Coverage, Piece, Recording, Span
 from apps.web.times import iso
-
-FUTURE_SLACK_S = 24 * 3600  # a recorder may have been left on another zone's time
+from ml.errors import BadInputError
+from ml.media.containers import Header
 
 
 def check_start(start_ts: float) -> None:
-    if start_ts > time.time() + FUTURE_SLACK_S:
+    if start_ts > time.time() + start_time.FUTURE_SLACK_S:
         raise ValidationError({"start": "That is in the future."})
 
 
@@ -49,10 +49,32 @@ def note(recording: Recording, **fields: Any) -> None:
 
 @transaction.atomic
 def analyse_again(recording: Recording, actor: User) -> Recording:
-    _stop_analysis(recording, actor)
+    if recording.is_live and not recording.is_sound:
+        raise ValidationError(
+            "A live camera's video is not stored, so it cannot be analysed again."
+        )
     audit(recording.project, actor, "asked for a new analysis", recording.name)
-    queue_analysis(recording)
+    restart_analysis(recording, actor)
     return recording
+
+
+def restart_analysis(recording: Recording, actor: User) -> None:
+    _stop_analysis(recording, actor)
+    queue_analysis(recording)
+
+
+def for_job(job: Job, recording_id: int) -> Recording:
+    if not (recording := Recording.objects.filter(pk=recording_id, job=job).first()):
+        raise BadInputError("The recording has been deleted, or has a newer analysis.")
+    return recording
+
+
+def note_header(recording: Recording, header: Header) -> None:
+    facts: dict[str, object] = {"duration_s": recording.duration_s or header.duration_s or 0}
+    if recording.start_ts is None and (clue := start_time.find(recording.name, header.tags)):
+        facts["start_ts" if clue.origin else "suggested_start_ts"] = clue.ts
+        facts["start_origin"] = clue.origin
+    note(recording, **facts)
 
 
 @transaction.atomic
@@ -76,8 +98,7 @@ def update(recording: Recording, actor: User, **fields: Any) -> Recording:
         "placed a recording",
         f"{recording.name}: {recording.place}, {when}",
     )
-    _stop_analysis(recording, actor)
-    queue_analysis(recording)
+    restart_analysis(recording, actor)
     return recording
 
 
@@ -87,7 +108,7 @@ def delete(recording: Recording, actor: User) -> None:
     _stop_analysis(recording, actor)
     for alert in Alert.objects.filter(source=recording.source):
         alerts.revise(alert, link="", sound="")
-        if alert.is_unclosed:
+        if alert.is_unclosed and not (alert.is_alarm and alert.has_still):  # which needs no source
             alerts.withdraw(alert, f"{actor} deleted the recording.")
     audit(recording.project, actor, "deleted a recording", recording.name)
     publish(recording.project, "recording", id=recording.pk)
@@ -115,8 +136,9 @@ def _shift(recording: Recording, by_s: float) -> None:
 
 def evidence(recording: Recording, start_ts: float, end_ts: float) -> dict[str, Any]:
     """The fields by which an alert points at a stretch of a recording."""
+    camera = None if recording.is_sound else recording.sensor
     return {
-        "place": recording.place,
+        "place": camera.place if camera else recording.place,
         "start_ts": start_ts,
         "end_ts": end_ts,
         "link": recording.chart_url(start_ts, end_ts),

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from django.core.exceptions import ValidationError
 
 from apps.recordings.models import Recording
-from apps.recordings.services import FUTURE_SLACK_S
 from apps.web import times
 
+FUTURE_SLACK_S = 24 * 3600  # a recorder may have been left on another zone's time
 # Year first, the only order that cannot be misread: 20270103_081500, 2027-01-03 08.15.00, ...
 _STAMP = re.compile(
     r"(?<!\d)(20\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)(?:[-_ T]+| at )?"

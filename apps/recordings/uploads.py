@@ -14,7 +14,7 @@ from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
 from apps.recordings import services
-from apps.recordings.models import Recording, Upload
+from apps.recordings.models import SOUND, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
 
@@ -30,6 +30,7 @@ def begin(
     size: int,
     area: Area | None = None,
     start_ts: float | None = None,
+    sensor: Sensor | None = None,
 ) -> Upload:
     if size > MAX_BYTES:
         raise ValidationError({"size": TOO_BIG})
@@ -37,13 +38,14 @@ def begin(
         raise ValidationError({"size": "The portal's disk has no room for this file."})
     if start_ts is not None:
         services.check_start(start_ts)
-    sensor = actor.sensor if isinstance(actor, DeviceToken) else None
+    sensor = actor.sensor if isinstance(actor, DeviceToken) else sensor
     upload = Upload.objects.create(
         project=project,
         name=" ".join(PureWindowsPath(name).name.split()) or "recording",
         size=size,
         area=sensor.area if sensor else area,
         sensor=sensor,
+        sense=sensor.sense if sensor else SOUND,
         start_ts=start_ts,
     )
     upload.folder.mkdir(parents=True)
@@ -80,7 +82,7 @@ def abandon(upload: Upload) -> None:
 
 
 def _finish(upload: Upload, actor: Actor) -> Upload:
-    shared = ("project", "name", "key", "size", "area", "sensor", "start_ts")
+    shared = ("project", "name", "sense", "key", "size", "area", "sensor", "start_ts")
     upload.recording = Recording.objects.create(
         **{name: getattr(upload, name) for name in shared},
         start_origin="" if upload.start_ts is None else Recording.Origin.GIVEN,

@@ -12,7 +12,6 @@ project_pages = [
     path("recordings/<int:pk>/delete/", recordings.delete, name="recording-delete"),
     path("uploads/<int:pk>/discard/", recordings.abandon, name="upload-discard"),
     path("settings/model/", recordings.model, name="model"),
-    path("live/", sensors.live, name="live"),
     path("live/<int:pk>/", sensors.sensor, name="sensor"),
     path("live/<int:pk>/token/", sensors.new_token, name="sensor-token"),
     path("live/<int:pk>/revoke/", sensors.revoke_token, name="sensor-revoke"),
@@ -20,6 +19,7 @@ project_pages = [
 ]
 project_api = [
     path("sensors/<int:pk>/chunks/", api.Chunks.as_view(), name="api-chunks"),
-    path("models/sound/", api.SoundModel.as_view(), name="api-model"),
+    path("models/sound/", api.ModelCard.as_view(), name="api-model"),
+    path("models/excavation/", api.ModelCard.as_view(sense="excavation"), name="api-camera-model"),
     *routes(sensors=api.Sensors, uploads=api.Uploads, recordings=api.Recordings),
 ]

@@ -46,13 +46,17 @@ def ranged(request: HttpRequest, size: int, read: Reader, content_type: str) -> 
     return response
 
 
-def download(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
+def file(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBase:
     def read(offset: int, count: int) -> bytes:
-        with path.open("rb") as file:
-            file.seek(offset)
-            return file.read(count)
+        with path.open("rb") as opened:
+            opened.seek(offset)
+            return opened.read(count)
 
-    return _attach(ranged(request, path.stat().st_size, read, "application/octet-stream"), name)
+    return ranged(request, path.stat().st_size, read, content_type)
+
+
+def download(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
+    return _attach(file(request, path, "application/octet-stream"), name)
 
 
 def spreadsheet(name: str, rows: Iterable[Sequence[object]]) -> HttpResponseBase:

@@ -27,6 +27,7 @@ document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.dataset.busy) Object.assign(event.submitter, { textContent: form.dataset.busy, disabled: true });
   if (!form.dataset.confirm) return;
   event.preventDefault();
   const dialog = document.getElementById("confirm");

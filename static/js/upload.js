@@ -36,7 +36,7 @@ async function sendChunk(upload, body, signal) {
 }
 
 async function send(file, place, row, signal) {
-  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.area].join("|");
+  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.camera ?? place.area].join("|");
   const say = (text) => (row.querySelector("small").textContent = text);
   const patiently = (attempt) => persist(attempt, () => say("No connection. It will go on by itself."), signal);
   let upload;
@@ -84,7 +84,7 @@ files.addEventListener("change", () => (form.elements.start.disabled = files.fil
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form);
-  const place = { area: Number(fields.get("area")) || null, start: fields.get("start") || null };
+  const place = { area: Number(fields.get("area")) || null, camera: Number(form.dataset.camera) || null, start: fields.get("start") || null };
   for (const file of files.files) enqueue(file, place);
   files.value = form.elements.start.value = "";
   form.elements.start.disabled = false;

@@ -12,6 +12,7 @@ from apps.jobs import worker
 from apps.projects import services, tenancy
 from apps.projects.models import Assignment
 from tests import sounds
+from tests.cameras import TRENCH
 
 PASSWORD = "a long enough password"
 MONDAY_9AM = "2026-06-01T09:00:00+01:00"
@@ -105,6 +106,12 @@ class Tenant:
         if analyse:
             work()
         return self.get(f"recordings/{upload['recording']}/")
+
+    def film(self, path, outline=TRENCH, **fields):
+        """A camera with one zone, and its analysed video."""
+        camera = self.post("cameras/", name="Gate")
+        self.post("zones/", camera=camera["id"], name="Gas main", outline=outline)
+        return camera, self.upload(path.read_bytes(), path.name, camera=camera["id"], **fields)
 
     def chunk(self, sensor, samples, start, **query):
         content = samples if isinstance(samples, bytes) else sounds.wav(samples)

@@ -31,10 +31,13 @@ PUBLIC = {
 }
 # Route names -> who may read, and who may change.
 RIGHTS = {
-    r"(api-)?(operator|password-link)": ({"operator"}, {"operator"}),
+    r"(api-)?(operator|password-link|networks)": ({"operator"}, {"operator"}),
     r"api-organisation|api-org-projects-list": (MEMBERS, OWNER),
     r"project-delete": (OWNER, OWNER),
     r"(api-)?(people|audit|invitations)(-list|-detail)?|person|area|sensor": (MANAGERS, MANAGERS),
+    r"camera-(new|settings)": (MANAGERS, MANAGERS),
+    r"zone|api-zones-.*|api-confirm": (READERS, {"supervisor", *MANAGERS}),
+    r"zone-(new|delete)|camera-confirm": ({"supervisor", *MANAGERS}, {"supervisor", *MANAGERS}),
     r"api-uploads-.*|api-chunks": ({"device", *MANAGERS}, {"device", *MANAGERS}),
     r"alert|api-alerts-.*": (READERS, {"supervisor", *MANAGERS}),
     r"span|api-spans-.*": (READERS, {"inspector", *MANAGERS}),
@@ -42,9 +45,11 @@ RIGHTS = {
 }
 
 
-def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(acme, rival):
+def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
+    acme, rival, rendered
+):
     annex = acme.new_project("Annex")
-    ids, device = furnish(acme)
+    ids, device = furnish(acme, rendered("dig"))
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
         "colleague": acme.person("manager", "colleague", annex),
@@ -92,7 +97,7 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(a
         assert acme.owner.get(f"{prefix}{stored}").status_code == 404
 
 
-def furnish(tenant):
+def furnish(tenant, dig):
     """One of everything. Returns each one's id, by the word before it in a path."""
     sensor = tenant.post("sensors/", name="Mic")
     recording = tenant.upload(start=MONDAY_10PM)
@@ -100,7 +105,13 @@ def furnish(tenant):
     token = tenant.owner.post("/api/v1/me/tokens/", {"name": "Script"}, "application/json").json()
     with tenant.inside():
         member = Member.objects.get(user__email__startswith="spare")
+    camera, film = tenant.film(dig)
+    tenant.post(f"alerts/{tenant.get('alerts/')[0]['id']}/answer/", state="wrong")
     ids = {
+        "orgs": tenant.organisation.pk,
+        "cameras": camera["id"],
+        "zones": tenant.get("zones/")[0]["id"],
+        "films": film["id"],
         "recordings": recording["id"],
         "jobs": recording["job"]["id"],
         "uploads": tenant.post("uploads/", name="a", size=9, by=bearer(sensor["secret"]))["id"],
@@ -130,6 +141,8 @@ def methods(view):
 
 
 def fill(route, place, ids):
+    if route.endswith("recordings/<int:pk>/picture/"):
+        ids = ids | {"recordings": ids["films"]}
     route = route.replace("<slug:org>", place[0]).replace("<slug:project>", place[1])
     return "/" + re.sub(r"(\w+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
 

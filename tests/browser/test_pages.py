@@ -8,21 +8,28 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests import sounds
+from tests.cameras import TRENCH
 
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1440, "light"), (390, "dark")])
-def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, portal, width, scheme):
+def test_every_page_is_accessible_fits_and_keeps_text_as_text(
+    owners_page, portal, rendered, width, scheme
+):
     with portal.new_project(name=MARKUP) as site:
         area = site.post("areas/", json={"name": MARKUP}).json()["id"]
         site.post("sensors/", json={"name": MARKUP, "area": area})
         site.post("invitations/", json={"email": "new@example.com", "roles": ["viewer"]})
+        camera = site.post("cameras/", json={"name": MARKUP}).json()["id"]
+        site.post("zones/", json={"camera": camera, "name": MARKUP, "outline": TRENCH})
         site.upload(b"", MARKUP)
         site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
         recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
         site.patch(f"recordings/{recording}/", json={"area": area})
-        site.finished(recording)
+        site.finished(
+            site.upload(rendered("dig").read_bytes(), MARKUP, "2026-06-01T22:00:20", camera=camera)
+        )
     page = owners_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
     waiting, seen, faults = [site.pages], set(), []
     page.on("request", lambda r: r.url.startswith((portal.url, "data:")) or faults.append(r.url))
@@ -38,8 +45,8 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
         seen.add(path)
         assert page.goto(url).ok, url
         if path.endswith("/activity/"):
-            page.locator("#details [data-span]").first.click()
-            expect(page.locator("#span audio")).to_be_visible()
+            page.locator("#details [data-span]").last.click()
+            expect(page.locator("#span audio, #span img")).to_be_visible()
             expect(page.locator("#gantt")).to_contain_text("<img src=x><b>&amp;")
         if page.locator("img[src=x]").count():
             faults.append((path, "markup"))
@@ -50,4 +57,4 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
                 faults.append((path, found["id"], found["nodes"][0]["html"][:200]))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
     assert faults == []
-    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 24
+    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 31

@@ -5,8 +5,10 @@ from functools import partial
 from allauth.account.adapter import get_adapter
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
+from apps.accounts import addresses
 from apps.accounts import services as accounts
 from apps.accounts.access import Right, only
 from apps.accounts.models import Organisation, User
@@ -26,6 +28,18 @@ def operator(request: PortalRequest) -> HttpResponse:
         "waiting_for_owner": set(invitations.ownerless()),
     }
     return render(request, "projects/operator.html", context)
+
+
+@only(Right.OPERATE)
+def networks(request: PortalRequest, pk: int) -> HttpResponse:
+    organisation, back = get_object_or_404(Organisation, pk=pk), reverse("operator")
+    form = forms.NetworksForm(
+        posted(request), initial={"networks": "\n".join(organisation.networks)}
+    )
+    if submit(form, partial(addresses.grant, organisation, request.user)):
+        return redirect(back)
+    context = {"form": form, "title": f"Networks for {organisation}", "back": back}
+    return render(request, "form_page.html", context)
 
 
 @only(Right.OPERATE)

@@ -1,19 +1,42 @@
 """The list of recordings, and one recording's page."""
 
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django import forms
-from django.db.models import F, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from apps.jobs.models import Job
 from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
 from apps.recordings import senses, services, uploads
 from apps.recordings.models import Coverage, Recording, Span, Upload
 from apps.web.forms import ClockField, act, paginate, posted, submit
+from ml.media.limits import MAX_BYTES, MAX_DURATION_S
+
+_PENDING_SHOWN = 3
+
+
+class UploadForm(forms.Form):
+    """Sent by the uploader, through the API."""
+
+    area = AreaField()
+    start = ClockField(
+        label="Recording started",
+        required=False,
+        help_text="Leave it empty if you are not sure. You will be asked if the file does not say.",
+    )
+    max_hours, max_gb = MAX_DURATION_S // 3600, MAX_BYTES // 10**9
+
+    def __init__(self, with_area: bool = True, **options: Any) -> None:
+        super().__init__(**options)
+        if not with_area:
+            del self.fields["area"]
 
 
 class PlaceForm(forms.Form):
@@ -48,6 +71,22 @@ class PlaceForm(forms.Form):
         return form
 
 
+def pending(recordings: QuerySet[Recording]) -> dict[str, Any]:
+    """Those that are being analysed, have just stopped, or wait for their start time."""
+    unplaced = Q(start_ts=None, job__state=Job.State.DONE)
+    stopped = Q(job__state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    lately = Q(job__finished_at__gt=timezone.now() - timedelta(hours=12))
+    waiting = recordings.filter(Q(job__state__in=Job.UNFINISHED) | unplaced | stopped & lately)
+    order = (F("job__lease").asc(nulls_last=True), "-pk")  # what is running comes first
+    return {
+        "more_pending": max(0, waiting.count() - _PENDING_SHOWN),
+        "pending": [
+            (recording, PlaceForm.of(recording) if recording.needs_start else None)
+            for recording in waiting.select_related("job", "area").order_by(*order)[:_PENDING_SHOWN]
+        ],
+    }
+
+
 def recordings(request: PortalRequest, **_: str) -> HttpResponse:
     rows = Recording.objects.select_related("job", "area")
     if search := request.GET.get("q", "").strip()[:255]:
@@ -64,6 +103,8 @@ def recording(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Recording, pk=pk)
     form = PlaceForm.of(found, posted(request))
     if submit(form, partial(services.update, found, request.user)):
+        if request.GET.get("then") == "camera" and found.sensor_id:
+            return redirect(request.project.url("camera", found.sensor_id))
         return redirect(request.project.url("activity") if "then" in request.GET else request.path)
     heard = Coverage.objects.filter(recording=found).aggregate(s=Sum(F("end_ts") - F("start_ts")))
     spans = Span.objects.filter(recording=found)

@@ -1,4 +1,4 @@
-"""The Live page, a device's page, and the page that turns a phone into a microphone."""
+"""A microphone's state and page, and the page that turns a phone into a microphone."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -14,11 +14,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from apps.accounts.access import Right, only
-from apps.jobs.models import Job
 from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
 from apps.recordings import sensors
-from apps.recordings.models import Sensor, Span, overlapping
+from apps.recordings.models import SOUND, Sensor, Span, overlapping
 from apps.web.forms import act, posted, submit
 
 _LAST_S = 10
@@ -33,7 +32,7 @@ def wall() -> list[dict[str, Any]]:
     """Each device, its state, and what was in the last sound that came from it."""
     return [
         {"sensor": sensor, "state": sensors.state(sensor), "labels": _last_heard(sensor)}
-        for sensor in Sensor.objects.select_related("area")
+        for sensor in Sensor.objects.filter(sense=SOUND).select_related("area")
     ]
 
 
@@ -46,17 +45,9 @@ def _last_heard(sensor: Sensor) -> Iterable[str]:
     return standing.order_by("label").values_list("label", flat=True).distinct()
 
 
-def live(request: PortalRequest, **_: str) -> HttpResponse:
-    form = SensorForm(posted(request))
-    if made := submit(form, partial(sensors.create, request.project, request.user)):
-        return _show_token(request, *made)
-    failed = Job.objects.filter(queue=Job.Queue.LIVE, state=Job.State.FAILED)[:5]
-    return render(request, "recordings/live.html", {"form": form, "wall": wall(), "failed": failed})
-
-
 @only(Right.MANAGE)
 def sensor(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
-    found = get_object_or_404(Sensor, pk=pk)
+    found = get_object_or_404(Sensor, pk=pk, sense=SOUND)
     form = SensorForm(posted(request), initial={"name": found.name, "area": found.area_id})
     if submit(form, partial(sensors.update, found, request.user)):
         return redirect(request.project.url("live"))
@@ -66,19 +57,21 @@ def sensor(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 
 @require_POST
 def new_token(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
-    found = get_object_or_404(Sensor, pk=pk)
-    return _show_token(request, found, sensors.issue_token(found, request.user))
+    found = get_object_or_404(Sensor, pk=pk, sense=SOUND)
+    return show_token(request, found, sensors.issue_token(found, request.user))
 
 
 @require_POST
 def revoke_token(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
-    revoke = partial(sensors.revoke_token, get_object_or_404(Sensor, pk=pk), request.user)
+    revoke = partial(
+        sensors.revoke_token, get_object_or_404(Sensor, pk=pk, sense=SOUND), request.user
+    )
     return act(request, revoke, "The token no longer works.", request.project.url("sensor", pk))
 
 
 @require_POST
 def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
-    remove = partial(sensors.delete, get_object_or_404(Sensor, pk=pk), request.user)
+    remove = partial(sensors.delete, get_object_or_404(Sensor, pk=pk, sense=SOUND), request.user)
     return act(request, remove, "Removed. Its recordings are kept.", request.project.url("live"))
 
 
@@ -94,7 +87,7 @@ def _microphone_path(sensor: Sensor, **token: str) -> str:
     return f"{reverse('microphone')}#{urlencode({'to': to, 'name': sensor.name, **token})}"
 
 
-def _show_token(request: PortalRequest, sensor: Sensor, secret: str) -> HttpResponse:
+def show_token(request: PortalRequest, sensor: Sensor, secret: str) -> HttpResponse:
     path = _microphone_path(sensor, token=secret)
     context = {
         "sensor": sensor,

@@ -25,5 +25,6 @@ def test_the_demo_goes_through_the_real_analysis(client):
     demo = "/api/v1/orgs/acme/projects/demo-site/"
     found = {span["found_label"] for span in client.get(demo + "spans/").json()["results"]}
     assert found >= {"drilling", "hammering", "jackhammer"}
-    assert client.get(demo + "alerts/").json()["count"] > 0
+    kinds = {alert["kind"] for alert in client.get(demo + "alerts/").json()["results"]}
+    assert kinds == {"loud_work", "digging"}
     assert b"simulated" in client.get("/o/acme/p/demo-site/").content

@@ -1,0 +1,1 @@
+"""Cameras: their addresses, credentials, pictures and state."""

@@ -1,0 +1,1 @@
+"""The watcher: the service that looks at every live camera."""

@@ -1,0 +1,180 @@
+"""The watch over one camera: each look, and what follows from it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from django.db import transaction
+
+from apps.alerts.models import Alert
+from apps.cameras import snapshots
+from apps.cameras.connection import PICTURE_PX
+from apps.cameras.models import SENSE, Camera
+from apps.live.events import publish
+from apps.recordings import senses
+from apps.recordings.models import Recording
+from apps.watch.feed import Feed
+from apps.zones import evidence, incidents
+from apps.zones.ledger import Ledger
+from ml.detection.boxes import Pixels
+from ml.errors import BadInputError
+from ml.excavation import guard, scene, zones
+from ml.excavation.health import Health
+from ml.excavation.rules import Incident
+from ml.media import pictures, video
+from ml.media.streams import Stream
+
+_WRITE_EVERY_S = 3
+_UNSEEN_PICTURE_EVERY_S = 10
+_RECORDING_S = 24 * 3600
+
+Later = Callable[[Camera, Callable[[], None]], object]
+
+
+class Post:
+    """`later` runs slow work, the writing of clips, where it holds up no camera."""
+
+    def __init__(self, camera: Camera, later: Later) -> None:
+        self.camera, self.later, self.model = camera, later, senses.model_in_use(SENSE)
+        self.guard = guard.Guard(guard.eyes(self.model), [])
+        self.health, self.ledger, self.sights = (
+            Health(self._stored_view()),
+            Ledger(),
+            evidence.memory(),
+        )
+        self.saved_view, self.condition = self.health.anchor, camera.condition
+        self.going: set[Incident] = set()
+        self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []
+        self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = self.lag_s = 0.0
+        self.feed = Feed(camera)
+        self.feed.start()
+        self.brief(camera)
+
+    def brief(self, camera: Camera) -> None:
+        """Take in what people have changed."""
+        if not self.feed.serves(camera):
+            self.feed.stopping.set()
+            self.feed = Feed(camera)
+            self.feed.start()
+        self.zones = [zone.plain for zone in camera.zones.all()]
+        if camera.view != self.camera.view or not self.zones:
+            self.health.aim(None)
+        self.camera = camera
+
+    def is_due(self, now_ts: float) -> bool:
+        newest = self.feed.newest
+        return now_ts >= self.due_ts and newest is not None and newest[0] > self.looked_ts
+
+    def look(self) -> None:
+        assert self.feed.newest and self.feed.stream
+        (taken_ts, frame), self.stream = self.feed.newest, self.feed.stream
+        self.looked_ts, self.due_ts = taken_ts, max(self.due_ts + scene.EVERY_S, time.time())
+        pixels = video.upright(frame, scene.LONGEST_PX)
+        was, self.condition = self.condition, self.health.see(taken_ts, pixels)
+        self.guard.rezone(self._zones_now())
+        sight = self.guard.see(taken_ts, pixels)
+        self.sights.append(sight)
+        self.ledger.add(sight, self.condition == Camera.State.WATCHING)
+        self.going.update(sight.incidents)
+        self.lag_s = max(self.lag_s, time.time() - taken_ts)
+        self.picture = partial(video.upright, frame, PICTURE_PX, enlarge=False)
+        if was != self.condition or any(each.raised_s == taken_ts for each in sight.incidents):
+            self.write()
+        every_s = 0.9 if snapshots.is_wanted(self.camera) else _UNSEEN_PICTURE_EVERY_S
+        if taken_ts - self.pictured_ts >= every_s:
+            self.pictured_ts = taken_ts
+            with suppress(OSError):  # a full disk stops no watch
+                snapshots.save(self.camera, self.picture(), taken_ts, sight.boxes)
+
+    def tend(self, now_ts: float) -> None:
+        if now_ts - self.written_ts >= _WRITE_EVERY_S:
+            self.write()
+        self._film(now_ts - evidence.AFTER_S)
+
+    def stop(self) -> None:
+        self.feed.stopping.set()
+        self._film(time.time())
+        self.write()
+
+    def write(self) -> None:
+        """Only while this watcher holds the lease."""
+        camera, self.written_ts, raised = self.camera, time.time(), []
+        state = {"condition": self.condition, "cause": self.feed.cause}
+        if self.lag_s:
+            state |= {"seen_ts": self.looked_ts, "lag_s": round(self.lag_s, 3)}  # type: ignore[dict-item]
+        with transaction.atomic():
+            if not Camera.objects.filter(pk=camera.pk, lease=camera.lease).update(**state):
+                return
+            if self.lag_s:
+                recording = self._recording()
+                self.ledger.write(recording, senses.version_of(self.model), None)
+                for incident in self.going:
+                    has_moved = self.health.is_elsewhere
+                    alert, is_new = incidents.report(recording, incident, has_moved=has_moved)
+                    raised += [(alert, incident)] * is_new
+                if camera.state != self.condition:
+                    publish(camera.project, "camera", id=camera.pk)
+        self.going, self.lag_s = set(), 0.0
+        for alert, incident in raised:
+            evidence.keep_still(alert, incident, self.picture(), self.sights)
+            self.unfilmed.append((alert, incident, self.looked_ts, self.stream))
+        self._store_view()
+
+    def _zones_now(self) -> list[zones.Zone]:
+        """Once the camera has moved, nobody knows where its zones lie. One then covers it all."""
+        if not (self.health.is_elsewhere and self.zones):
+            return self.zones
+        keenest = max(self.zones, key=lambda zone: zones.SENSITIVITIES.index(zone.sensitivity))
+        return [replace(keenest, outline=zones.WHOLE_PICTURE)]
+
+    def _recording(self) -> Recording:
+        """Spans and watched time belong to one, though none of the video is stored."""
+        camera = self.camera
+        recent = Recording.objects.filter(
+            sensor=camera,
+            is_live=True,
+            start_ts__range=(self.looked_ts - _RECORDING_S, self.looked_ts),
+        )
+        recording = recent.first()
+        if not recording or recording.area_id != camera.area_id:
+            recording = Recording(
+                project=camera.project,
+                sensor=camera,
+                area=camera.area,
+                sense=SENSE,
+                is_live=True,
+                start_ts=min(
+                    [self.looked_ts - 0.001, *(start for start, _ in self.ledger.watched)]
+                ),
+                start_origin=Recording.Origin.DEVICE,
+            )
+        recording.name, recording.duration_s = camera.name, self.looked_ts - recording.extent[0]
+        recording.save()
+        return recording
+
+    def _film(self, raised_by_ts: float) -> None:
+        while self.unfilmed and self.unfilmed[0][2] <= raised_by_ts:
+            alert, incident, raised_ts, stream = self.unfilmed.pop(0)
+            past = video.thinned(
+                stream.replay(raised_ts - evidence.BEFORE_S - 0.2), evidence.CLIP_EVERY_S
+            )
+            reel = ((ts, video.upright(frame, PICTURE_PX, enlarge=False)) for ts, frame in past)
+            self.later(self.camera, partial(evidence.keep_clip, alert, incident, raised_ts, reel))
+
+    def _stored_view(self) -> Pixels | None:
+        with suppress(BadInputError):
+            return pictures.read(self.camera.folder / f"view-{self.camera.view}.jpg")
+        return None
+
+    def _store_view(self) -> None:
+        """So that a camera moved while the portal was off is noticed."""
+        if self.zones and (view := self.health.anchor) is not None and view is not self.saved_view:
+            with suppress(OSError):
+                for earlier in self.camera.folder.glob("view-*.jpg"):
+                    earlier.unlink()
+                (self.camera.folder / f"view-{self.camera.view}.jpg").write_bytes(
+                    pictures.jpeg(view, 90)
+                )
+                self.saved_view = view

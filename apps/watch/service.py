@@ -1,0 +1,99 @@
+"""Leases cameras, and shares one thread and one model among them."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django_scopes import scopes_disabled
+
+from apps.cameras.models import SENSE, Camera
+from apps.projects.tenancy import inside
+from apps.recordings import senses
+
+if TYPE_CHECKING:
+    from apps.watch.post import Post
+
+TERM_S = 8
+_BRIEF_EVERY_S = 1
+
+logger = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self.lease, self.posts = uuid.uuid4(), dict[int, "Post"]()
+        self.clips = ThreadPoolExecutor(1)
+
+    def run(self, stopping: threading.Event) -> None:
+        briefed_ts = 0.0
+        while not stopping.is_set():
+            if (now_ts := time.time()) - briefed_ts >= _BRIEF_EVERY_S:
+                briefed_ts = now_ts
+                _surviving("Leasing cameras", self.brief)
+            # The camera that has waited longest goes first, so that too many share the shortfall.
+            due = [post for post in self.posts.values() if post.is_due(now_ts)]
+            if post := min(due, key=lambda post: post.due_ts, default=None):
+                _for(post.camera, post.look)
+            else:
+                stopping.wait(0.02 if self.posts else _BRIEF_EVERY_S)
+        for post in self.posts.values():
+            _for(post.camera, post.stop)
+        self.clips.shutdown()
+        _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
+
+    def brief(self) -> None:
+        live = _cameras().exclude(sealed="").filter(is_paused=False)
+        held = {}
+        if live.exists():
+            post_for = self._load()
+            now_ts = time.time()
+            mine = Q(lease=self.lease, lease_until_ts__lt=now_ts + TERM_S - 2)
+            if (free := live.filter(mine | Q(lease_until_ts__lt=now_ts))).exists():
+                free.update(lease=self.lease, lease_until_ts=now_ts + TERM_S)
+            rows = live.filter(lease=self.lease).select_related("project__organisation", "area")
+            held = {camera.pk: camera for camera in rows}
+            for camera in held.values():
+                _for(camera, partial(self._tend, camera, post_for))
+        for pk in self.posts.keys() - held.keys():
+            post = self.posts.pop(pk)
+            _for(post.camera, post.stop)
+
+    def _tend(self, camera: Camera, post_for: Callable[[Camera], "Post"]) -> None:
+        if camera.pk not in self.posts:
+            self.posts[camera.pk] = post_for(camera)
+        self.posts[camera.pk].brief(camera)
+        self.posts[camera.pk].tend(time.time())
+
+    def _load(self) -> Callable[[Camera], "Post"]:
+        """Only once there is a camera, and before leasing it: the first time takes a while."""
+        from apps.watch.post import Post
+        from ml.excavation import guard
+
+        guard.eyes(senses.model_in_use(SENSE))
+        return partial(Post, later=lambda camera, work: self.clips.submit(_for, camera, work))
+
+
+@scopes_disabled()
+def _cameras() -> QuerySet[Camera]:
+    return Camera.objects.all()
+
+
+def _for(camera: Camera, action: Callable[[], None]) -> None:
+    with inside(camera.project):
+        _surviving(f"Watching camera {camera.pk}", action)
+
+
+def _surviving(what: str, action: Callable[[], None]) -> None:
+    """A fault with one camera, or with the database, must not stop the others."""
+    try:
+        action()
+    except Exception:
+        logger.exception("%s failed", what)
+        connection.close_if_unusable_or_obsolete()

@@ -1,0 +1,1 @@
+"""Zones in which nobody may dig, and the alerts that they raise."""

@@ -1,0 +1,120 @@
+"""Analyses uploaded video. Only workers import this module."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from apps.alerts import services as alerts
+from apps.alerts.models import Alert
+from apps.cameras import snapshots
+from apps.cameras.models import Camera
+from apps.jobs.leases import Lease
+from apps.live.events import publish
+from apps.recordings import findings, senses, services
+from apps.recordings.models import Recording
+from apps.zones import evidence, incidents
+from apps.zones.ledger import Ledger
+from ml.detection.boxes import Pixels
+from ml.errors import BadInputError
+from ml.excavation import analyse, health
+from ml.excavation.guard import Sight
+from ml.excavation.rules import Incident
+from ml.media import video
+
+_PICTURE_PX = 800
+_WRITE_EVERY_S = 2
+
+
+def analyse_recording(lease: Lease, recording_id: int) -> None:
+    recording = services.for_job(lease.job, recording_id)
+    if not (camera := Camera.objects.filter(pk=recording.sensor_id or 0).first()):
+        raise BadInputError("Its camera has been removed, and with it the zones to look in.")
+    header = video.probe(recording.original)
+    if not snapshots.exists(camera):
+        snapshots.save(camera, _first_picture(recording), None)
+    with lease.commit():
+        services.note_header(recording, header)
+        publish(camera.project, "camera", id=camera.pk)
+    if recording.start_ts is not None:
+        _Review(lease, recording, camera).run()
+
+
+def _first_picture(recording: Recording) -> Pixels:
+    """Past a fade from black, if there is one."""
+    for time_s, frame in video.thinned(video.frames(recording.original), 1):
+        picture = video.upright(frame, _PICTURE_PX, enlarge=False)
+        if time_s > 30 or not health.is_dark(picture):
+            break
+    return picture
+
+
+class _Review:
+    """One pass over a file, from its start. It replaces what earlier passes found."""
+
+    def __init__(self, lease: Lease, recording: Recording, camera: Camera) -> None:
+        self.lease, self.recording, self.camera = lease, recording, camera
+        self.model, self.zero_ts = senses.model_in_use(recording.sense), recording.extent[0]
+        self.ledger, self.sights = Ledger(self.zero_ts), evidence.memory()
+        self.reel: deque[tuple[float, Pixels]] = deque()
+        self.going: set[Incident] = set()
+        self.alerts: dict[Incident, Alert] = {}
+        self.unfilmed: list[Incident] = []
+        self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()
+
+    def run(self) -> None:
+        zones = [zone.plain for zone in self.camera.zones.all()]
+        try:
+            for sight in analyse.sights(self._frames(), self.model, zones):
+                self._see(sight)
+        except BadInputError:
+            self._write(is_last=True)  # what came before the damage stands
+            raise
+        self._write(is_last=True)
+        with self.lease.commit():
+            services.note(self.recording, duration_s=self.read_s)
+            earlier = Alert.objects.filter(source=self.recording.source, state__in=Alert.UNCLOSED)
+            for alert in earlier.exclude(pk__in=[each.pk for each in self.alerts.values()]):
+                alerts.withdraw(
+                    alert, "With the zones as they are now, the video does not show it."
+                )
+
+    def _frames(self) -> Iterator[video.Timed]:
+        for time_s, frame in video.frames(self.recording.original):
+            self.read_s = time_s + video.shown_for_s(frame)
+            if not self.reel or time_s - self.reel[-1][0] >= evidence.CLIP_EVERY_S - 1e-3:
+                self.reel.append((time_s, video.upright(frame, _PICTURE_PX, enlarge=False)))
+            self._film(time_s - evidence.AFTER_S)
+            while self.reel[0][0] < time_s - evidence.BEFORE_S - evidence.AFTER_S - 1:
+                self.reel.popleft()
+            yield time_s, frame
+
+    def _see(self, sight: Sight) -> None:
+        self.sights.append(sight)
+        self.ledger.add(sight, not health.is_dark(sight.pixels))
+        self.going.update(sight.incidents)
+        fresh = [incident for incident in sight.incidents if incident not in self.alerts]
+        if fresh or time.monotonic() - self.written_at > _WRITE_EVERY_S:
+            self._write()
+        for incident in fresh:
+            if (alert := self.alerts[incident]).is_unclosed:
+                evidence.keep_still(alert, incident, self.reel[-1][1], self.sights)
+                self.unfilmed.append(incident)
+
+    def _write(self, is_last: bool = False) -> None:
+        recording, analysis = self.recording, self.lease.job.lease
+        with self.lease.commit(min(1, self.read_s / max(recording.duration_s, 1))):
+            if self.read_s > recording.duration_s:
+                services.note(recording, duration_s=self.read_s)
+            edges = self.zero_ts + self.written_s, self.zero_ts + self.read_s
+            findings.clear_earlier(recording, analysis, *edges)
+            self.ledger.write(recording, senses.version_of(self.model), analysis)
+            for incident in self.going:
+                self.alerts[incident] = incidents.report(recording, incident, self.zero_ts)[0]
+        self.going, self.written_s, self.written_at = set(), self.read_s, time.monotonic()
+        if is_last:
+            self._film(self.read_s)
+
+    def _film(self, raised_by_s: float) -> None:
+        while self.unfilmed and self.unfilmed[0].raised_s <= raised_by_s:
+            incident = self.unfilmed.pop(0)
+            evidence.keep_clip(self.alerts[incident], incident, incident.raised_s, self.reel)

@@ -1,0 +1,21 @@
+"""What was stored before there were cameras opens whole."""
+
+import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from tests.apps.cast import MONDAY_10PM
+
+
+@pytest.mark.django_db(transaction=True)
+def test_sound_data_is_the_same_after_the_camera_migrations(acme):
+    acme.post("sensors/", name="Mic")
+    acme.upload(start=MONDAY_10PM)
+    lists = ("sensors/", "recordings/", "uploads/", "spans/", "alerts/")
+    before = [acme.get(path) for path in lists]
+    earlier = [(app, "0001_initial") for app in ("accounts", "alerts", "recordings")]
+    MigrationExecutor(connection).migrate([("zones", None), ("cameras", None), *earlier])
+    assert "cameras_camera" not in connection.introspection.table_names()
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    assert all(before) and [acme.get(path) for path in lists] == before

@@ -1,0 +1,122 @@
+"""The watch over one camera, with the real model, on a clock that the test turns."""
+
+import time
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+
+from apps.cameras.models import Camera
+from apps.watch import post, service
+from apps.zones import unwatched
+from ml.media import video
+from tests.cameras import TRENCH, UNDER_THE_TRACKS
+
+
+class Watch:
+    """Stands in for the network alone."""
+
+    def __init__(self, acme, monkeypatch, outline):
+        self.acme, self.now, self.frames = acme, time.time(), []
+        monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(post.Feed, "start", lambda feed: None)
+        self.id = acme.post("cameras/", name="Gate")["id"]
+        acme.post("zones/", camera=self.id, name="Gas main", outline=outline)
+        with acme.inside():
+            Camera.objects.update(sealed="an address", started_ts=self.now)
+        self.watcher = self.another()
+
+    def another(self):
+        watcher = service.Watcher()
+        watcher.clips = SimpleNamespace(submit=lambda run, *arguments: run(*arguments))
+        return watcher
+
+    def show(self, pictures):
+        for pixels in pictures:
+            self.now += 0.5
+            self.watcher.brief()
+            if pixels is not None and (its := self.watcher.posts.get(self.id)):
+                its.feed.newest = self.now, av.VideoFrame.from_ndarray(pixels)
+                its.feed.stream = SimpleNamespace(replay=lambda _: iter(self.frames[-30:]))
+                self.frames.append(its.feed.newest)
+                with self.acme.inside():
+                    its.look()
+            unwatched.sweep(settles_s=0)
+
+    def state(self):
+        return self.acme.get(f"cameras/{self.id}/")["state"]
+
+    def alerts(self):
+        return [(a["kind"], a["state"]) for a in reversed(self.acme.get("alerts/"))]
+
+
+@pytest.fixture
+def watch(acme, monkeypatch, caplog):
+    yield lambda outline=TRENCH: Watch(acme, monkeypatch, outline)
+    assert "failed" not in "".join(r.message for r in caplog.get_records("call"))
+
+
+@pytest.fixture(scope="module")
+def dig(rendered):
+    return [video.upright(f, 512) for _, f in video.thinned(video.frames(rendered("dig")), 0.5)]
+
+
+def test_one_dig_is_one_alarm_through_further_cycles_and_a_restart(watch, dig, acme):
+    site = watch()
+    site.show(dig[14:56])
+    site.watcher = site.another()
+    site.show([None] * 20 + dig[14:56])
+    (alarm,) = (alert for alert in acme.get("alerts/") if alert["kind"] == "digging")
+    assert alarm["is_alarm"] and alarm["clip"] and site.state() == "watching"
+    acme.post(f"alerts/{alarm['id']}/answer/", state="resolved")
+    site.show([None] * 100 + dig[14:56])
+    assert site.alerts()[-1] == ("digging", "open"), "work that goes on alarms again"
+
+
+@pytest.mark.parametrize("fault", ["dark", "frozen", "offline"])
+def test_a_blind_camera_is_unwatched_and_says_so_until_it_recovers(watch, dig, acme, fault):
+    site = watch()
+    site.show(dig[:8])
+    assert (site.state(), site.alerts()) == ("watching", [])
+    site.show([{"dark": dig[0] // 20, "frozen": dig[0], "offline": None}[fault]] * 60)
+    assert (site.state(), site.alerts()) == (fault, [("unwatched", "open")])
+    assert acme.get("zones/")[0]["is_unwatched"] and acme.get("alerts/")[0]["is_alarm"]
+    site.show(dig[:12])
+    assert (site.state(), site.alerts()) == ("watching", [("unwatched", "withdrawn")])
+    lane = acme.get("timeline/", start=site.now - 38, end=site.now - 4)["lanes"][-1]
+    ((start, end),) = lane["unrecorded"]
+    assert start < site.now - 10 and end == pytest.approx(site.now - 6, abs=1)
+
+
+def test_a_dead_watcher_is_noticed_and_its_camera_taken_over(watch, dig):
+    site = watch()
+    site.show(dig[:8])
+    rival = site.another()
+    rival.brief()
+    assert not rival.posts, "the camera is leased"
+    site.now += 15
+    unwatched.sweep(settles_s=0)
+    assert (site.state(), site.alerts()) == ("no_watcher", [("unwatched", "open")])
+    site.watcher = rival
+    site.show(dig[:8])
+    assert site.state() == "watching"
+
+
+def test_moving_the_camera_suppresses_no_alarm_and_asks_for_its_zones_again(watch, dig, acme):
+    site, turned = watch(UNDER_THE_TRACKS), [np.roll(pixels, 60, 1) for pixels in dig]
+    site.show(dig[:8])
+    site.watcher = site.another()  # the view is remembered across a restart
+    site.show([None] * 18 + turned[:56])
+    assert site.state() == "moved" and ("digging", "open") in site.alerts()
+    acme.post(f"cameras/{site.id}/confirm/")
+    site.show(turned[:24])
+    assert site.state() == "watching" and ("unwatched", "open") not in site.alerts()
+
+
+def test_a_full_disk_stops_no_alarm(watch, dig, acme):
+    site = watch()
+    acme.project.folder.parent.mkdir(parents=True, exist_ok=True)
+    acme.project.folder.write_text("a file, so that nothing can be written under it")
+    site.show(dig[14:56])
+    assert site.alerts() == [("digging", "open")] and not acme.get("alerts/")[0]["still"]

@@ -24,9 +24,10 @@ class Camera(Sensor):
         FROZEN = "frozen", "Picture frozen"
         DARK = "dark", "Too dark or covered"
         MOVED = "moved", "Camera moved"
+        SLOW = "slow", "Too few pictures"
         NO_WATCHER = "no_watcher", "Watcher stopped"
 
-    FAULTS = (State.OFFLINE, State.FROZEN, State.DARK, State.MOVED, State.NO_WATCHER)
+    FAULTS = (State.OFFLINE, State.FROZEN, State.DARK, State.MOVED, State.SLOW, State.NO_WATCHER)
 
     address = models.CharField(max_length=300, blank=True, help_text="With no path or login.")
     sealed = models.TextField(blank=True, help_text="The whole address, encrypted.")
@@ -61,9 +62,9 @@ class Camera(Sensor):
             return self.State.UPLOADS
         if self.is_paused:
             return self.State.PAUSED
-        if (self.seen_ts or 0) > max(now - STALE_AFTER_S, self.started_ts):
+        is_new = (self.seen_ts or 0) < self.started_ts <= now
+        if not is_new and abs(now - (self.seen_ts or 0)) < STALE_AFTER_S:
             return self.State(self.condition)
-        is_new = (self.seen_ts or 0) < self.started_ts
         if is_new and now - self.started_ts < (STALE_AFTER_S if self.cause else _CONNECTS_WITHIN_S):
             return self.State.CONNECTING
         return self.State.OFFLINE if self.lease_until_ts > now else self.State.NO_WATCHER
@@ -83,6 +84,10 @@ class Camera(Sensor):
             self.State.MOVED: (
                 "It no longer shows the view that its zones were drawn on. Until they are "
                 "confirmed, digging anywhere in its picture raises the alarm."
+            ),
+            self.State.SLOW: (
+                "Too few of its pictures are analysed to follow movement. It must send two a "
+                "second, and this computer may have more cameras than it can watch."
             ),
             self.State.NO_WATCHER: "The watcher is not running. The portal's log says why.",
         }.get(self.state, "")

@@ -33,6 +33,7 @@ def create(
     fields, picture = _tested(project, **login)
     with transaction.atomic():
         camera = Camera.objects.create(project=project, name=name, area=area, sense=SENSE, **fields)
+        camera.folder.mkdir(parents=True, exist_ok=True)
         _record(camera, actor, "added a camera", picture)
     return camera
 

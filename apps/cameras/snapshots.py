@@ -20,7 +20,6 @@ def save(
     camera: Camera, pixels: Pixels, taken_ts: float | None, boxes: Boxes | None = None
 ) -> None:
     seen = {"taken_ts": taken_ts, "boxes": (boxes or Boxes())[:40].listed(3)}
-    camera.folder.mkdir(parents=True, exist_ok=True)
     draft = camera.folder / f"{threading.get_native_id()}.draft"
     draft.write_bytes(pictures.jpeg(pixels, 75, json.dumps(seen)))
     draft.replace(camera.folder / "latest.jpg")
@@ -28,6 +27,10 @@ def save(
 
 def exists(camera: Camera) -> bool:
     return (camera.folder / "latest.jpg").exists()
+
+
+def pixels(camera: Camera) -> Pixels:
+    return pictures.read(camera.folder / "latest.jpg")
 
 
 def latest(camera: Camera) -> tuple[bytes, dict[str, Any]]:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
@@ -47,7 +46,8 @@ class Post:
         self.saved_view, self.condition = self.health.anchor, camera.condition
         self.going: set[Incident] = set()
         self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []
-        self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = self.lag_s = 0.0
+        self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = 0.0
+        self.lags_s: list[float] = []  # of each look that is not written yet
         self.feed = Feed(camera)
         self.feed.start()
         self.brief(camera)
@@ -73,12 +73,12 @@ class Post:
         self.looked_ts, self.due_ts = taken_ts, max(self.due_ts + scene.EVERY_S, time.time())
         pixels = video.upright(frame, scene.LONGEST_PX)
         was, self.condition = self.condition, self.health.see(taken_ts, pixels)
-        self.guard.rezone(self._zones_now())
+        self.guard.rezone(zones.widened(self.zones) if self.health.is_elsewhere else self.zones)
         sight = self.guard.see(taken_ts, pixels)
         self.sights.append(sight)
         self.ledger.add(sight, self.condition == Camera.State.WATCHING)
         self.going.update(sight.incidents)
-        self.lag_s = max(self.lag_s, time.time() - taken_ts)
+        self.lags_s.append(time.time() - taken_ts)
         self.picture = partial(video.upright, frame, PICTURE_PX, enlarge=False)
         if was != self.condition or any(each.raised_s == taken_ts for each in sight.incidents):
             self.write()
@@ -101,13 +101,13 @@ class Post:
     def write(self) -> None:
         """Only while this watcher holds the lease."""
         camera, self.written_ts, raised = self.camera, time.time(), []
-        state = {"condition": self.condition, "cause": self.feed.cause}
-        if self.lag_s:
-            state |= {"seen_ts": self.looked_ts, "lag_s": round(self.lag_s, 3)}  # type: ignore[dict-item]
+        state: dict[str, object] = {"condition": self.condition, "cause": self.feed.cause}
+        if self.lags_s:
+            state |= {"seen_ts": self.looked_ts, "lag_s": round(max(self.lags_s), 3)}
         with transaction.atomic():
             if not Camera.objects.filter(pk=camera.pk, lease=camera.lease).update(**state):
                 return
-            if self.lag_s:
+            if self.lags_s:
                 recording = self._recording()
                 self.ledger.write(recording, senses.version_of(self.model), None)
                 for incident in self.going:
@@ -116,18 +116,11 @@ class Post:
                     raised += [(alert, incident)] * is_new
                 if camera.state != self.condition:
                     publish(camera.project, "camera", id=camera.pk)
-        self.going, self.lag_s = set(), 0.0
+        self.going, self.lags_s = set(), []
         for alert, incident in raised:
             evidence.keep_still(alert, incident, self.picture(), self.sights)
             self.unfilmed.append((alert, incident, self.looked_ts, self.stream))
         self._store_view()
-
-    def _zones_now(self) -> list[zones.Zone]:
-        """Once the camera has moved, nobody knows where its zones lie. One then covers it all."""
-        if not (self.health.is_elsewhere and self.zones):
-            return self.zones
-        keenest = max(self.zones, key=lambda zone: zones.SENSITIVITIES.index(zone.sensitivity))
-        return [replace(keenest, outline=zones.WHOLE_PICTURE)]
 
     def _recording(self) -> Recording:
         """Spans and watched time belong to one, though none of the video is stored."""

@@ -34,7 +34,9 @@ class Watcher:
     def run(self, stopping: threading.Event) -> None:
         briefed_ts = 0.0
         while not stopping.is_set():
-            if (now_ts := time.time()) - briefed_ts >= _BRIEF_EVERY_S:
+            if (now_ts := time.time()) < briefed_ts:  # the clock was set back
+                self._release(set(self.posts))
+            if not 0 <= now_ts - briefed_ts < _BRIEF_EVERY_S:
                 briefed_ts = now_ts
                 _surviving("Leasing cameras", self.brief)
             # The camera that has waited longest goes first, so that too many share the shortfall.
@@ -43,8 +45,7 @@ class Watcher:
                 _for(post.camera, post.look)
             else:
                 stopping.wait(0.02 if self.posts else _BRIEF_EVERY_S)
-        for post in self.posts.values():
-            _for(post.camera, post.stop)
+        self._release(set(self.posts))
         self.clips.shutdown()
         _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
 
@@ -61,7 +62,10 @@ class Watcher:
             held = {camera.pk: camera for camera in rows}
             for camera in held.values():
                 _for(camera, partial(self._tend, camera, post_for))
-        for pk in self.posts.keys() - held.keys():
+        self._release(self.posts.keys() - held.keys())
+
+    def _release(self, cameras: set[int]) -> None:
+        for pk in cameras:
             post = self.posts.pop(pk)
             _for(post.camera, post.stop)
 

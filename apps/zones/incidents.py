@@ -45,10 +45,14 @@ def report(
             return last, False
         start_ts = closed_ts
     title, what = TITLES[incident.kind]
-    where = "in view of a camera that has been moved from" if has_moved else "in"
-    summary = f"{what} {where} the zone {incident.zone.name}."
+    summary = f"{what} in the zone {incident.zone.name}."
+    if has_moved:
+        summary = (
+            f"{what} in view. The camera has moved since the zone {incident.zone.name} was drawn, "
+            "so this may be inside it."
+        )
     if not recording.is_live:
-        summary += f" Seen in {recording.name}, {times.in_words(incident.raised_s)} in."
+        summary += f" Seen {times.in_words(incident.raised_s)} into {recording.name}."
     elif (late_s := time.time() - end_ts) > 10:
         summary += f" This alarm is {times.in_words(late_s)} late."
     alert = alerts.raise_alert(

@@ -8,10 +8,10 @@ from apps.recordings import findings, stills
 from apps.recordings.models import ModelVersion, Recording
 from ml import spans
 from ml.excavation.guard import Sight
+from ml.excavation.health import LONGEST_BLINK_S
 from ml.media import pictures
 from ml.spans import Interval
 
-LONGEST_BLINK_S = 3.5  # with longer between two looks, the time between was not watched
 _STILL_EVERY_S = 60
 
 logger = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from apps.zones import evidence, incidents
 from apps.zones.ledger import Ledger
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
-from ml.excavation import analyse, health
+from ml.excavation import analyse, health, zones
 from ml.excavation.guard import Sight
 from ml.excavation.rules import Incident
 from ml.media import video
@@ -30,13 +30,15 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     if not (camera := Camera.objects.filter(pk=recording.sensor_id or 0).first()):
         raise BadInputError("Its camera has been removed, and with it the zones to look in.")
     header = video.probe(recording.original)
-    if not snapshots.exists(camera):
-        snapshots.save(camera, _first_picture(recording), None)
+    picture, plain = _first_picture(recording), [zone.plain for zone in camera.zones.all()]
+    if not (plain or camera.sealed) or not snapshots.exists(camera):
+        snapshots.save(camera, picture, None)
+    has_moved = not health.is_same_view(snapshots.pixels(camera), picture)
     with lease.commit():
         services.note_header(recording, header)
         publish(camera.project, "camera", id=camera.pk)
     if recording.start_ts is not None:
-        _Review(lease, recording, camera).run()
+        _Review(lease, recording, has_moved).run(zones.widened(plain) if has_moved else plain)
 
 
 def _first_picture(recording: Recording) -> Pixels:
@@ -51,8 +53,8 @@ def _first_picture(recording: Recording) -> Pixels:
 class _Review:
     """One pass over a file, from its start. It replaces what earlier passes found."""
 
-    def __init__(self, lease: Lease, recording: Recording, camera: Camera) -> None:
-        self.lease, self.recording, self.camera = lease, recording, camera
+    def __init__(self, lease: Lease, recording: Recording, has_moved: bool) -> None:
+        self.lease, self.recording, self.has_moved = lease, recording, has_moved
         self.model, self.zero_ts = senses.model_in_use(recording.sense), recording.extent[0]
         self.ledger, self.sights = Ledger(self.zero_ts), evidence.memory()
         self.reel: deque[tuple[float, Pixels]] = deque()
@@ -61,10 +63,9 @@ class _Review:
         self.unfilmed: list[Incident] = []
         self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()
 
-    def run(self) -> None:
-        zones = [zone.plain for zone in self.camera.zones.all()]
+    def run(self, watched: list[zones.Zone]) -> None:
         try:
-            for sight in analyse.sights(self._frames(), self.model, zones):
+            for sight in analyse.sights(self._frames(), self.model, watched):
                 self._see(sight)
         except BadInputError:
             self._write(is_last=True)  # what came before the damage stands
@@ -109,7 +110,9 @@ class _Review:
             findings.clear_earlier(recording, analysis, *edges)
             self.ledger.write(recording, senses.version_of(self.model), analysis)
             for incident in self.going:
-                self.alerts[incident] = incidents.report(recording, incident, self.zero_ts)[0]
+                self.alerts[incident] = incidents.report(
+                    recording, incident, self.zero_ts, self.has_moved
+                )[0]
         self.going, self.written_s, self.written_at = set(), self.read_s, time.monotonic()
         if is_last:
             self._film(self.read_s)

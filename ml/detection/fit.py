@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from ultralytics.utils.loss import v8DetectionLoss
 
 from ml.detection import boxes, samples
 from ml.detection.datasets import Picture
@@ -20,6 +19,7 @@ from ml.detection.detector import Detector
 from ml.detection.export import to_onnx
 from ml.detection.network import Network
 from ml.detection.samples import Sample
+from ml.detection.yolo import v8DetectionLoss
 
 BATCH = 8
 _RATES = {"trunk": 3e-4, "rest": 2.5e-3}

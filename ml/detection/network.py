@@ -8,9 +8,9 @@ import safetensors.torch
 import timm
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import C2PSA, SPPF, C3k2, Conv, Detect
 
 from ml import cards
+from ml.detection.yolo import C2PSA, SPPF, C3k2, Conv, Detect
 from ml.errors import BadInputError
 
 PREFIX = "detector."  # in a weights file, which may hold more than the detector

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from ultralytics.utils.metrics import compute_ap
 
 from ml.detection import boxes
 from ml.detection.boxes import Boxes
 from ml.detection.datasets import Picture
+from ml.detection.yolo import compute_ap
 
 
 def average_precision(

@@ -8,11 +8,10 @@ from typing import Any
 
 import cv2
 import torch
-from ultralytics.data.augment import LetterBox
-from ultralytics.utils.nms import non_max_suppression
 
 from ml.cards import Model
 from ml.detection import network
+from ml.detection.yolo import LetterBox, non_max_suppression
 from ml.excavation import analyse, guard, scene
 from ml.simulate import examples
 

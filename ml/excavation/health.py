@@ -7,9 +7,10 @@ import numpy as np
 
 from ml.detection.boxes import Pixels
 
-Condition = Literal["watching", "dark", "frozen", "moved"]
+Condition = Literal["watching", "dark", "frozen", "moved", "slow"]
 
-_AFTER_S = {"dark": 8, "frozen": 25, "moved": 8}
+_AFTER_S = {"dark": 8, "frozen": 25, "moved": 8, "slow": 8}
+LONGEST_BLINK_S = 2.2  # with longer between looks, movement cannot be followed
 _DARK_LEVEL, _LEAST_CONTRAST = 22, 10  # grey levels
 _FROZEN_LEVELS = 0.1  # a live sensor's noise changes the picture by more, on average
 _GRID, _TILE_PX, _SEARCH_PX = (6, 4), 40, 5  # so a shift of over 2% of the width is a move
@@ -28,7 +29,7 @@ class Health:
     def __init__(self, anchor: Pixels | None) -> None:
         self.since_s: dict[Condition, float] = {}
         self.unchanged: Pixels | None = None
-        self.compared_s = -np.inf
+        self.compared_s, self.seen_s = -np.inf, np.inf
         self.aim(anchor)
 
     def aim(self, anchor: Pixels | None) -> None:
@@ -47,7 +48,13 @@ class Health:
         if not dark and time_s - self.compared_s >= _COMPARE_EVERY_S:
             self.compared_s = time_s
             self._compare(pixels)
-        signs: dict[Condition, bool] = {"dark": dark, "moved": self.is_elsewhere, "frozen": is_same}
+        signs: dict[Condition, bool] = {
+            "dark": dark,
+            "moved": self.is_elsewhere,
+            "frozen": is_same,
+            "slow": time_s - self.seen_s > LONGEST_BLINK_S,
+        }
+        self.seen_s = time_s
         self.since_s = {
             sign: self.since_s.get(sign, time_s) for sign, is_so in signs.items() if is_so
         }
@@ -73,6 +80,12 @@ class Health:
         if is_fading and not self.is_elsewhere and np.median(held or [0]) <= 1:
             self.aim(pixels)
         return None
+
+
+def is_same_view(one: Pixels, other: Pixels) -> bool:
+    health = Health(one)
+    health.see(0, other)
+    return not health.is_elsewhere
 
 
 def _edges(pixels: Pixels) -> Pixels:

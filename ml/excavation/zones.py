@@ -1,6 +1,7 @@
 """A zone: ground on which nobody may dig, as an outline in fractions of the picture."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import shapely
@@ -21,6 +22,12 @@ class Zone:
     outline: Outline = WHOLE_PICTURE
     sensitivity: str = "normal"
     name: str = ""
+
+
+def widened(zones: Sequence[Zone]) -> list[Zone]:
+    """Once a camera has moved, nobody knows where its zones lie. The keenest then covers it all."""
+    keenest = sorted(zones, key=lambda zone: -SENSITIVITIES.index(zone.sensitivity))[:1]
+    return [replace(zone, outline=WHOLE_PICTURE) for zone in keenest]
 
 
 def checked(corners: Any) -> Outline:

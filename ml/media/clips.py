@@ -22,9 +22,9 @@ def write(path: Path, timed: Iterable[tuple[float, Pixels]], quality: int = 25) 
     with av.open(draft, "w", "mp4", container_options={"movflags": "faststart"}) as file:
         options = {"preset": "superfast", "crf": str(quality), "g": "30", "bf": "0"}
         stream = file.add_stream("libx264", options=options, time_base=_TICK)
-        stream.height, stream.width = first[1].shape[:2]
-        stream.pix_fmt, stream.codec_context.thread_count = "yuv420p", 1
-        stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.height, encoder.width = first[1].shape[:2]
+        encoder.pix_fmt, encoder.thread_count, encoder.time_base = "yuv420p", 1, _TICK
         for time_s, pixels in chain([first], pictures):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = round((time_s - first[0]) / _TICK), _TICK

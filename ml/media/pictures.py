@@ -22,7 +22,7 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
-def read(path: Path | io.BytesIO) -> Pixels:
+def read(path: Path) -> Pixels:
     too_large = BadInputError(f"The picture has more than {MAX_PIXELS // 10**6} million pixels.")
     try:
         with Image.open(path, formats=_FORMATS) as opened:

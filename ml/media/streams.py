@@ -42,13 +42,15 @@ class Clock:
     """Puts a stream's timestamps on our clock, by the frame that arrived with the least delay."""
 
     def __init__(self) -> None:
-        self.offset_s, self.last_ts = math.inf, 0.0
+        self.offset_s, self.last_ts, self.stamp_s = math.inf, 0.0, -math.inf
 
     def place(self, stamp_s: float, now_ts: float) -> float:
+        if stamp_s < self.stamp_s - 1:  # the camera has started counting again
+            self.offset_s = math.inf
         self.offset_s = min(self.offset_s + _DRIFT * (now_ts - self.last_ts), now_ts - stamp_s)
         if now_ts - stamp_s - self.offset_s > _MOST_BEHIND_S:
             raise BadInputError("The video fell behind: the network or this computer is too slow.")
-        self.last_ts = now_ts
+        self.last_ts, self.stamp_s = now_ts, stamp_s
         return stamp_s + self.offset_s
 
 

@@ -1,5 +1,6 @@
 """The watch over one camera, with the real model, on a clock that the test turns."""
 
+import shutil
 import time
 from types import SimpleNamespace
 
@@ -89,6 +90,12 @@ def test_a_blind_camera_is_unwatched_and_says_so_until_it_recovers(watch, dig, a
     assert start < site.now - 10 and end == pytest.approx(site.now - 6, abs=1)
 
 
+def test_a_camera_with_a_picture_every_few_seconds_is_unwatched(watch, dig):
+    site = watch()
+    site.show(each for pixels in dig[:8] for each in (*[None] * 5, pixels))
+    assert (site.state(), site.alerts()) == ("slow", [("unwatched", "open")])
+
+
 def test_a_dead_watcher_is_noticed_and_its_camera_taken_over(watch, dig):
     site = watch()
     site.show(dig[:8])
@@ -116,7 +123,7 @@ def test_moving_the_camera_suppresses_no_alarm_and_asks_for_its_zones_again(watc
 
 def test_a_full_disk_stops_no_alarm(watch, dig, acme):
     site = watch()
-    acme.project.folder.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(acme.project.folder)
     acme.project.folder.write_text("a file, so that nothing can be written under it")
     site.show(dig[14:56])
     assert site.alerts() == [("digging", "open")] and not acme.get("alerts/")[0]["still"]

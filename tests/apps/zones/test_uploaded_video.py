@@ -5,6 +5,7 @@ import zipfile
 import av
 import pytest
 
+from ml.simulate import examples
 from tests.apps.cast import MONDAY_9AM, body, ts, work
 from tests.cameras import TRENCH, UNDER_THE_TRACKS
 from tests.videos import recoded
@@ -28,7 +29,10 @@ def test_a_dig_in_h265_is_one_item_to_review_with_a_clip_that_browsers_play(
     )
     assert alert["clip_lead_s"] == pytest.approx(10, abs=0.3)
     with av.open(io.BytesIO(fetched(acme, alert["clip"]))) as clip:
-        assert (clip.streams.video[0].name, clip.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        assert (clip.streams.video[0].cctx.name, clip.streams.video[0].cctx.pix_fmt) == (
+            "h264",
+            "yuv420p",
+        )
         assert [frame.time for frame in clip.decode()][-1] == pytest.approx(14, abs=0.6)
     assert fetched(acme, alert["still"]).startswith(b"\xff\xd8")
 
@@ -49,6 +53,14 @@ def test_the_zone_is_tested_where_the_bucket_is_and_redrawing_it_looks_again(acm
         acme.patch(zone, outline=outline)
         work()
         assert [alert["state"] for alert in acme.get("alerts/")] == [state]
+
+
+def test_a_video_of_another_view_is_searched_all_over(acme, rendered, tmp_path):
+    camera, _ = acme.film(rendered("idle"), UNDER_THE_TRACKS)
+    elsewhere = examples.write(tmp_path / "a.mp4", examples.trench((512, 288), "crouch"), 2, seed=3)
+    acme.upload(elsewhere.read_bytes(), "a.mp4", camera=camera["id"])
+    (alert,) = acme.get("alerts/")
+    assert "The camera has moved" in alert["summary"]
 
 
 def test_only_a_wrong_alert_keeps_its_frames(acme, rendered):

@@ -51,6 +51,7 @@ def latest() -> tuple[float, float]:
         return times.day_bounds(times.local(now).date())
     start_ts, end_ts = recording.extent
     if recording.is_live and now - end_ts < _LIVE_WINDOW_S:
+        start_ts = min([start_ts, *(each.extent[0] for each in going_on)])
         start_ts, end_ts = max(start_ts, now - _LIVE_WINDOW_S), max(end_ts, now, start_ts + 60)
     margin_s = (end_ts - start_ts) / 50
     return start_ts - margin_s, end_ts + margin_s

@@ -19,6 +19,10 @@ _LONGEST_LOGIN = 120  # FFmpeg cuts off a longer one, once it is escaped
 _PARTS = re.compile(
     r"(?P<scheme>[a-z]+)://(?:(?P<login>.*)@(?=[\w.:\[\]-]+(?:[/?]|$)))?(?P<rest>.*)", re.I
 )
+# As in http://camera:88/stream?user=admin&pwd=p@ss
+_AT_IN_THE_PATH = re.compile(
+    r"(?P<scheme>[a-z]+)://(?:(?P<login>[^/]*)@)?(?P<rest>[\w.\[\]-]+(?::\d+)?/[^@]*=.*)", re.I
+)
 _SECRET_IN_PATH = re.compile(r"pass|pwd|token|key|auth|secret", re.I)
 
 
@@ -68,7 +72,7 @@ def unsealed(sealed: str) -> Link:
 
 def readings(address: str, user: str = "", password: str = "") -> list[Link]:
     """What it can mean: a % in a pasted login may be an escape, or just a % in the password."""
-    parts = _PARTS.fullmatch(address.strip())
+    parts = _AT_IN_THE_PATH.fullmatch(address.strip()) or _PARTS.fullmatch(address.strip())
     if not parts or parts["scheme"].lower() not in PORTS:
         raise _refused(f"Begin with rtsp:// or http://, as in {EXAMPLE}")
     scheme = parts["scheme"].lower()

@@ -50,6 +50,11 @@ class Camera(Sensor):
         return self.project.folder / "cameras" / str(self.pk)
 
     @property
+    def view_path(self) -> Path:
+        """A picture of the view that its zones were drawn on."""
+        return self.folder / f"view-{self.view}.jpg"
+
+    @property
     def subject(self) -> str:
         """Its name in an alert."""
         return f"camera:{self.pk}"
@@ -86,8 +91,8 @@ class Camera(Sensor):
                 "confirmed, digging anywhere in its picture raises the alarm."
             ),
             self.State.SLOW: (
-                "Too few of its pictures are analysed to follow movement. It must send two a "
-                "second, and this computer may have more cameras than it can watch."
+                "Too few of its pictures are analysed to follow movement. Its network may be "
+                "poor, or this computer may have more cameras than it can watch."
             ),
             self.State.NO_WATCHER: "The watcher is not running. The portal's log says why.",
         }.get(self.state, "")

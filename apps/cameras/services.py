@@ -58,15 +58,19 @@ def update(camera: Camera, actor: User, **fields: Any) -> Camera:
 
 @transaction.atomic
 def confirm_view(camera: Camera, actor: User) -> None:
-    """What the camera shows now is what its zones are drawn on."""
-    forget_view(camera)
+    take_view(camera)
     _record(camera, actor, "confirmed a camera's zones")
 
 
-def forget_view(camera: Camera) -> None:
+def take_view(camera: Camera) -> None:
+    """From the picture that the person has before them, which may be older than the next frame."""
     row = Camera.objects.filter(pk=camera.pk)
     row.update(view=F("view") + 1)
     row.filter(condition=Camera.State.MOVED).update(condition=Camera.State.WATCHING)
+    camera.view_path.unlink(missing_ok=True)
+    camera.refresh_from_db()
+    if snapshots.exists(camera):
+        camera.view_path.write_bytes(snapshots.latest(camera)[0])
 
 
 @transaction.atomic

@@ -39,7 +39,7 @@ class Post:
         self.camera, self.later, self.model = camera, later, senses.model_in_use(SENSE)
         self.guard = guard.Guard(guard.eyes(self.model), [])
         self.health, self.ledger, self.sights = (
-            Health(self._stored_view()),
+            Health(_stored_view(camera)),
             Ledger(),
             evidence.memory(),
         )
@@ -59,8 +59,10 @@ class Post:
             self.feed = Feed(camera)
             self.feed.start()
         self.zones = [zone.plain for zone in camera.zones.all()]
-        if camera.view != self.camera.view or not self.zones:
+        if not self.zones:
             self.health.aim(None)
+        elif camera.view != self.camera.view:
+            self.health.aim(_stored_view(camera))
         self.camera = camera
 
     def is_due(self, now_ts: float) -> bool:
@@ -156,18 +158,15 @@ class Post:
             reel = ((ts, video.upright(frame, PICTURE_PX, enlarge=False)) for ts, frame in past)
             self.later(self.camera, partial(evidence.keep_clip, alert, incident, raised_ts, reel))
 
-    def _stored_view(self) -> Pixels | None:
-        with suppress(BadInputError):
-            return pictures.read(self.camera.folder / f"view-{self.camera.view}.jpg")
-        return None
-
     def _store_view(self) -> None:
         """So that a camera moved while the portal was off is noticed."""
         if self.zones and (view := self.health.anchor) is not None and view is not self.saved_view:
             with suppress(OSError):
-                for earlier in self.camera.folder.glob("view-*.jpg"):
-                    earlier.unlink()
-                (self.camera.folder / f"view-{self.camera.view}.jpg").write_bytes(
-                    pictures.jpeg(view, 90)
-                )
+                self.camera.view_path.write_bytes(pictures.jpeg(view, 90))
                 self.saved_view = view
+
+
+def _stored_view(camera: Camera) -> Pixels | None:
+    with suppress(BadInputError):
+        return pictures.read(camera.view_path)
+    return None

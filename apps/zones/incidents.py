@@ -45,10 +45,10 @@ def report(
             return last, False
         start_ts = closed_ts
     title, what = TITLES[incident.kind]
-    summary = f"{what} in the zone {incident.zone.name}."
+    summary = f"{what} in {incident.zone.name}."
     if has_moved:
         summary = (
-            f"{what} in view. The camera has moved since the zone {incident.zone.name} was drawn, "
+            f"{what} in view. The camera has moved since {incident.zone.name} was drawn, "
             "so this may be inside it."
         )
     if not recording.is_live:

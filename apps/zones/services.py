@@ -24,7 +24,7 @@ def create(actor: User, camera: Camera, **fields: Any) -> Zone:
     if (count := camera.zones.count()) >= MAX_ZONES:
         raise ValidationError(f"A camera can have at most {MAX_ZONES} zones.")
     if not count:
-        cameras.forget_view(camera)
+        cameras.take_view(camera)
     return update(Zone(project=camera.project, camera=camera), actor, **fields)
 
 
@@ -32,6 +32,7 @@ def create(actor: User, camera: Camera, **fields: Any) -> Zone:
 def update(zone: Zone, actor: User, **fields: Any) -> Zone:
     if fields.pop("camera", zone.camera) != zone.camera:
         raise ValidationError({"camera": "A zone stays on the camera that it was drawn on."})
+    before = zone.pk, zone.outline, zone.sensitivity
     for name, value in fields.items():
         setattr(zone, name, value)
     try:
@@ -42,6 +43,8 @@ def update(zone: Zone, actor: User, **fields: Any) -> Zone:
     action = "changed a zone" if zone.pk else "drew a zone"
     zone.save()
     _record(zone, actor, action)
+    if (zone.pk, zone.outline, zone.sensitivity) != before:
+        _look_again(zone.camera, actor)
     return zone
 
 
@@ -50,6 +53,7 @@ def delete(zone: Zone, actor: User) -> None:
     """Its live alerts stay, to be answered."""
     zone.delete()
     _record(zone, actor, "removed a zone")
+    _look_again(zone.camera, actor)
 
 
 def _record(zone: Zone, actor: User, action: str) -> None:
@@ -57,6 +61,9 @@ def _record(zone: Zone, actor: User, action: str) -> None:
     detail = f"{zone.name}, on {camera.name}: {zone.get_sensitivity_display()}, {zone.points}"
     audit(zone.project, actor, action, detail)
     publish(zone.project, "camera", id=camera.pk)
+
+
+def _look_again(camera: Camera, actor: User) -> None:
     if not camera.sealed:  # uploaded video is all that its zones can be tested on
         for recording in Recording.objects.filter(sensor=camera, is_live=False).reverse():
             recordings.restart_analysis(recording, actor)

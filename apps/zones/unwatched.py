@@ -15,6 +15,7 @@ from apps.live.events import publish
 from apps.projects.tenancy import inside
 
 KIND = "unwatched"
+AGAIN_AFTER_S = 600  # closing the alert does not mend the camera
 _SETTLES_S = 30  # when the portal starts, its watcher needs a moment too
 _STARTED_TS = time.time()
 
@@ -23,47 +24,53 @@ def sweep(settles_s: float = _SETTLES_S) -> None:
     if time.time() - _STARTED_TS < settles_s:
         return
     with scopes_disabled():
-        cameras = list(Camera.objects.select_related("project__organisation", "area"))
+        cameras = list(Camera.objects.select_related("project__organisation"))
     for camera in cameras:
-        if camera.state != camera.announced:
+        if camera.state != camera.announced or camera.state in Camera.FAULTS:
             with inside(camera.project):
-                _announce(camera)
+                _review(camera.pk)
 
 
 @transaction.atomic
-def _announce(stale: Camera) -> None:
-    camera = Camera.objects.filter(pk=stale.pk).first()
-    if not camera or (state := camera.state) == camera.announced:
+def _review(pk: int) -> None:
+    if not (camera := Camera.objects.filter(pk=pk).first()):
         return
-    Camera.objects.filter(pk=camera.pk).update(announced=state)
-    publish(camera.project, "camera", id=camera.pk)
-    known = Alert.objects.filter(subject=camera.subject, state__in=Alert.UNCLOSED).first()
-    if state not in Camera.FAULTS:
-        if known and state != Camera.State.CONNECTING:
-            alerts.revise(known, end_ts=time.time())
+    state, last = camera.state, Alert.objects.filter(subject=camera.subject).first()
+    if is_news := state != camera.announced:
+        Camera.objects.filter(pk=pk).update(announced=state)
+        publish(camera.project, "camera", id=pk)
+    if last and last.is_unclosed:
+        if state in Camera.FAULTS:
+            alerts.revise(last, **_told(camera, state))
+        elif state != Camera.State.CONNECTING:
+            alerts.revise(last, end_ts=time.time())
             is_paused = state == Camera.State.PAUSED
-            alerts.withdraw(
-                known, "The camera was paused." if is_paused else "It is watched again."
-            )
-        return
-    names = ", ".join(zone.name for zone in camera.zones.all())
-    told = {
-        "title": f"Unwatched: {state.label.lower()}",
-        "summary": f"{camera.why_unwatched} "
-        + (f"Nobody is watching: {names}." if names else "It has no zones yet."),
-        "end_ts": time.time(),
-    }
-    if known:
-        alerts.revise(known, **told)
-        return
+            alerts.withdraw(last, "It was paused." if is_paused else "It is watched again.")
+    elif state in Camera.FAULTS:
+        closed_ts = last.closed_at.timestamp() if last and last.closed_at else 0
+        if is_news or time.time() - closed_ts > AGAIN_AFTER_S:
+            _raise(camera, state)
+
+
+def _raise(camera: Camera, state: Camera.State) -> None:
     alerts.raise_alert(
         camera.project,
         kind=KIND,
         source=camera.subject,
         subject=camera.subject,
-        is_alarm=bool(names),
         place=camera.place,
         start_ts=min(camera.seen_ts or camera.started_ts, time.time()),
+        end_ts=time.time(),
         link=camera.project.url("camera", camera.pk),
-        **told,
+        **_told(camera, state),
     )
+
+
+def _told(camera: Camera, state: Camera.State) -> dict[str, object]:
+    names = ", ".join(zone.name for zone in camera.zones.all())
+    zones = f"Nobody is watching: {names}." if names else "It has no zones yet."
+    return {
+        "title": f"Unwatched: {state.label.lower()}",
+        "summary": f"{camera.why_unwatched} {zones}",
+        "is_alarm": bool(names),
+    }

@@ -9,8 +9,9 @@ from ml.detection.boxes import Pixels
 
 Condition = Literal["watching", "dark", "frozen", "moved", "slow"]
 
-_AFTER_S = {"dark": 8, "frozen": 25, "moved": 8, "slow": 8}
+_AFTER_S = {"dark": 8, "frozen": 25, "moved": 8, "slow": 0}
 LONGEST_BLINK_S = 2.2  # with longer between looks, movement cannot be followed
+_BLINKS, _BLINKS_WITHIN_S = 3, 40  # so many longer ones are no passing hitch
 _DARK_LEVEL, _LEAST_CONTRAST = 22, 10  # grey levels
 _FROZEN_LEVELS = 0.1  # a live sensor's noise changes the picture by more, on average
 _GRID, _TILE_PX, _SEARCH_PX = (6, 4), 40, 5  # so a shift of over 2% of the width is a move
@@ -28,6 +29,7 @@ class Health:
 
     def __init__(self, anchor: Pixels | None) -> None:
         self.since_s: dict[Condition, float] = {}
+        self.blinks_s: list[float] = []
         self.unchanged: Pixels | None = None
         self.compared_s, self.seen_s = -np.inf, np.inf
         self.aim(anchor)
@@ -48,11 +50,13 @@ class Health:
         if not dark and time_s - self.compared_s >= _COMPARE_EVERY_S:
             self.compared_s = time_s
             self._compare(pixels)
+        self.blinks_s = [each for each in self.blinks_s if time_s - each < _BLINKS_WITHIN_S]
+        self.blinks_s += [time_s] * (time_s - self.seen_s > LONGEST_BLINK_S)
         signs: dict[Condition, bool] = {
             "dark": dark,
             "moved": self.is_elsewhere,
             "frozen": is_same,
-            "slow": time_s - self.seen_s > LONGEST_BLINK_S,
+            "slow": len(self.blinks_s) >= _BLINKS,
         }
         self.seen_s = time_s
         self.since_s = {

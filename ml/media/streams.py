@@ -126,6 +126,7 @@ def opened(url: str, host_header: str) -> Iterator[Stream]:
         options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
     else:  # which has no timestamps of its own
         options |= {"use_wallclock_as_timestamps": "1", "headers": f"Host: {host_header}\r\n"}
+        options["http_proxy"] = "none"  # or FFmpeg would take one from the environment
     cause = ""
     try:
         with av.open(url, format=kind, container_options=options, timeout=TIMEOUT_S) as container:

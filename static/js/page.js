@@ -41,6 +41,11 @@ document.addEventListener("submit", (event) => {
   dialog.showModal();
 });
 
+// A live part of the page whose subject has gone, or is no longer ours to see, must not stay as it was.
+document.addEventListener("htmx:responseError", ({ target, detail }) => {
+  if (target.matches("[hx-select]") && [403, 404].includes(detail.xhr.status)) location.reload();
+});
+
 // A new project most likely lies where the person who makes it is.
 const zone = document.querySelector("select[name=time_zone]");
 if (zone && !zone.value) zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

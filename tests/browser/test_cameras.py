@@ -62,7 +62,13 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
         server.start()
         expect(page.locator("#cameras .badge")).to_have_text("Watching")
         expect(page.locator("#banner")).to_be_hidden()
-        site.delete(f"cameras/{site.get('cameras/').json()['results'][0]['id']}/")
+
+        page.get_by_role("link", name="Gate", exact=True).click()
+        page.get_by_role("link", name="Set up").click()
+        page.get_by_role("button", name="Pause").click()
+        page.get_by_role("dialog").get_by_role("button", name="Pause").click()
+        expect(page.get_by_role("button", name="Resume")).to_be_visible()
+        assert site.get("zones/").json()["results"][0]["is_unwatched"]
     assert PASSWORD[:4] not in portal.output() and "p%23ss" not in portal.output()
 
 

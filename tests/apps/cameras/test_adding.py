@@ -87,6 +87,19 @@ def test_loopback_is_closed_unless_it_is_allowed(acme, mjpeg):
     assert mjpeg.asked == []
 
 
+def test_a_proxy_in_the_environment_is_not_used(acme, mjpeg, loopback, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.delenv("no_proxy", raising=False)
+    acme.post("cameras/", name="Gate", address=mjpeg.url + "/video", **LOGIN)
+
+
+def test_an_at_sign_in_a_query_is_not_the_end_of_a_login():
+    address = "http://cam:88/stream.cgi?usr=admin&pwd=Admin@Site2024"
+    (link,) = links.readings(address)
+    assert (link.host, link.user, link.path[-14:]) == ("cam", "", "Admin@Site2024")
+    assert links.without_secrets(address) == "http://cam:88"
+
+
 def test_a_redirect_is_not_followed(acme, mjpeg, loopback):
     mjpeg.elsewhere = mjpeg.url + "/elsewhere"
     assert "redirects" in refusal(acme, mjpeg.url + "/moved")

@@ -2,11 +2,13 @@
 
 import shutil
 import time
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from apps.cameras.models import Camera
 from apps.watch import post, service
@@ -21,6 +23,7 @@ class Watch:
     def __init__(self, acme, monkeypatch, outline):
         self.acme, self.now, self.frames = acme, time.time(), []
         monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(timezone, "now", lambda: datetime.fromtimestamp(self.now, UTC))
         monkeypatch.setattr(post.Feed, "start", lambda feed: None)
         self.id = acme.post("cameras/", name="Gate")["id"]
         acme.post("zones/", camera=self.id, name="Gas main", outline=outline)
@@ -90,10 +93,33 @@ def test_a_blind_camera_is_unwatched_and_says_so_until_it_recovers(watch, dig, a
     assert start < site.now - 10 and end == pytest.approx(site.now - 6, abs=1)
 
 
-def test_a_camera_with_a_picture_every_few_seconds_is_unwatched(watch, dig):
+def test_a_camera_that_stutters_is_unwatched(watch, dig):
     site = watch()
-    site.show(each for pixels in dig[:8] for each in (*[None] * 5, pixels))
+    site.show(each for n in range(5) for each in (*[None] * 9, *dig[3 * n :][:3]))
     assert (site.state(), site.alerts()) == ("slow", [("unwatched", "open")])
+
+
+def test_a_fault_that_outlasts_its_closed_alert_alarms_again(watch, dig, acme):
+    site = watch()
+    site.show([*dig[:8], *[None] * 30])
+    acme.post(f"alerts/{acme.get('alerts/')[0]['id']}/answer/", state="resolved")
+    site.show([None] * 4)
+    assert site.alerts() == [("unwatched", "resolved")]
+    site.now += unwatched.AGAIN_AFTER_S
+    site.show([None] * 4)
+    assert site.alerts()[1:] == [("unwatched", "open")]
+
+
+def test_a_zone_belongs_to_the_picture_that_it_was_drawn_on(watch, dig, acme):
+    site = watch()
+    acme.call("delete", f"zones/{acme.get('zones/')[0]['id']}/")
+    site.show([*dig[:8], *[None] * 30])
+    assert not acme.get("alerts/")[0]["is_alarm"]
+    acme.post("zones/", camera=site.id, name="Gas main", outline=TRENCH)
+    site.show([None])
+    assert acme.get("alerts/")[0]["is_alarm"]
+    site.show(np.roll(pixels, 60, 1) for pixels in dig[:22])
+    assert site.state() == "moved"
 
 
 def test_a_dead_watcher_is_noticed_and_its_camera_taken_over(watch, dig):

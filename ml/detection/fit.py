@@ -4,7 +4,7 @@ import copy
 import ctypes
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from ml.detection import boxes, samples
+from ml.detection.boxes import Boxes
 from ml.detection.datasets import Picture
 from ml.detection.detector import Detector
 from ml.detection.export import to_onnx
@@ -35,6 +36,7 @@ class Lesson:
     labels: Sequence[str]
     families: Sequence[Sequence[str]]
     rivals: Sequence[str]
+    plausible: Callable[[Boxes, set[str]], Boxes]  # drops unlikely boxes of those classes
 
 
 class _MaskedBce(nn.Module):
@@ -49,17 +51,22 @@ class _MaskedBce(nn.Module):
 
 
 def fit(
-    network: Network, lesson: Lesson, steps: int, progress: Callable[[float], None], pace: float = 1
+    network: Network,
+    lesson: Lesson,
+    steps: int,
+    progress: Callable[[float], None],
+    is_trained: bool,
 ) -> Network:
     """Returns a running average of the weights, which does better than the last step's.
 
-    `pace` scales the learning rates: a network that is already trained wants less.
+    A network that is already trained learns more slowly, and fills its labels' gaps at once.
     """
     _keep_freed_memory()
     torch.manual_seed(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(_groups(network), fused=True)
+    pace, taught_at = (0.3, 0) if is_trained else (1, int(_TAUGHT_AT * steps))
     warm = min(100, steps // 8 + 1)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: pace * min((step + 1) / warm, 1.03 - step / steps, 1)
@@ -73,7 +80,7 @@ def fit(
     criterion.bce = masked = _MaskedBce()  # type: ignore[assignment]
     rng = np.random.default_rng(steps)
     for step in range(steps):
-        if step == int(_TAUGHT_AT * steps) and steps >= 100:
+        if step == taught_at and steps >= 100:
             _fill_gaps(lesson, Detector(to_onnx(_copy(average)), lesson.labels, lesson.rivals))
         drawn = [
             samples.mosaic(rng, lesson.source, lesson.labels, lesson.families) for _ in range(BATCH)
@@ -129,8 +136,11 @@ def _batch(drawn: Sequence[Sample], labels: Sequence[str]) -> tuple[Tensor, Tens
 
 
 def _fill_gaps(lesson: Lesson, teacher: Detector) -> None:
-    """Boxes for what nobody looked for in a photo, where the teacher is sure."""
+    """Boxes for what nobody looked for in a photo, where the teacher is sure. A family that it
+    finds no trace of is taken to be absent."""
     for index, picture in enumerate(lesson.pictures):
         if gaps := set(lesson.labels) - picture.checked:
             found = teacher.look(picture.pixels, samples.SIDE_PX, _TEACHER_SURE).of(gaps)
-            lesson.pictures[index] = replace(picture, boxes=boxes.joined([picture.boxes, found]))
+            filled = lesson.plausible(boxes.joined([picture.boxes, found]), gaps)
+            absent = [family for family in lesson.families if not len(filled.of(family))]
+            lesson.pictures[index] = Picture(picture.pixels, filled, picture.checked.union(*absent))

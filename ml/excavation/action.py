@@ -150,9 +150,12 @@ def _examples(rng: Generator, seen: Episode, errors: Errors) -> tuple[Floats, Fl
     truth = seen.truth
     times_s = np.arange(len(truth)) * scene.EVERY_S
     rows = _as_detected(rng, truth, errors)
-    if rng.random() < 0.1:  # a busy watcher
-        times_s, rows = times_s[::2], rows[::2]
-    nows_s = times_s[rows[..., 4].any(1) & (times_s >= 1.5) & (rng.random(len(times_s)) < 0.55)]
+    # A machine that is quite still is never put to the classifier, so few such moments are needed.
+    is_moving = np.abs(np.diff(truth, axis=0, prepend=truth[:1])).any((1, 2))
+    is_taken = rng.random(len(truth)) < np.where(is_moving, 0.65, 0.2)
+    every = 2 if rng.random() < 0.1 else 1  # a busy watcher
+    times_s, rows, is_taken = times_s[::every], rows[::every], is_taken[::every]
+    nows_s = times_s[rows[..., 4].any(1) & (times_s >= 1.5) & is_taken]
     digs = np.array(seen.digs).reshape(-1, 2)
     since, until = nows_s[:, None] - digs[:, 0], nows_s[:, None] - digs[:, 1]
     is_digging = ((since >= _SETTLES_S / 2) & (until <= 0)).any(1)

@@ -108,6 +108,15 @@ class Pictures:
         return Picture(pixels, replace(truth, scores=is_plain * 1.0), scene.checked)
 
 
+def plausible(found: Boxes, guessed: set[str]) -> Boxes:
+    """A guessed part must lie in a machine, and a guessed machine must have parts."""
+    is_part, is_whole = np.isin(found.labels, PARTS), found.labels == MACHINE
+    within = (boxes.inside(found.xyxy, found.xyxy) > 0.7) & is_part[:, None] & is_whole
+    is_machine = is_whole & ((within.sum(0) >= 2) | (MACHINE not in guessed))
+    is_sound = is_machine | within[:, is_machine].any(1) | ~(is_part | is_whole)
+    return found[is_sound | ~np.isin(found.labels, list(guessed))]
+
+
 def any_rig(rng: Generator, rigs: Sequence[Rig]) -> Rig:
     if not rigs or rng.random() < 0.45:
         return machines.generated(rng)
@@ -132,7 +141,9 @@ def _roughened(rng: Generator, pixels: Pixels, backdrop: Pixels, model: Picture)
 def _soils(picture: Picture) -> list[Pixels]:
     """The ground in front of the machines in a photo, if there is enough of it."""
     below = picture.pixels[int(picture.boxes.xyxy[:, 3].max()) + 2 :]
-    return [below] if len(below) >= 60 and below.std() > 18 and below.mean() < 200 else []
+    below = below[below.std((1, 2)) > 12]  # not a plain backdrop, nor an agency's bar
+    below = below[np.abs(np.median(below[..., 1], 1) - 125) < 100]
+    return [below] if len(below) >= 45 else []
 
 
 def _tiled(rng: Generator, soil: Pixels, size: Size) -> Pixels:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
 
 from ml.excavation.scene import Cue
@@ -19,7 +20,7 @@ PERSISTENCE = {
     "breaking": _MACHINE,
     "crouching": _WORKER,
     "earth_rod": _WORKER,
-    "machine_in_zone": {"low": (0.8, 6.0), "normal": (0.8, 3.5), "high": (0.7, 2.0)},
+    "machine_in_zone": {"low": (0.8, 6.0), "normal": (0.7, 3.5), "high": (0.7, 2.0)},
 }
 _GOES_ON = 0.5  # once begun, an incident goes on at this share of the chance that began it
 
@@ -52,7 +53,7 @@ class Rule:
         self.looks_s = [t for t in self.looks_s if time_s - t < 10] + [time_s]
         going = []
         for cue in cues:
-            if cue.chance > 0.01 and shapely.intersects_xy(self.polygon, *cue.point):
+            if cue.chance > 0.01 and self._holds(cue):
                 self.evidence[cue.track, cue.kind].append((time_s, cue.chance))
                 if (incident := self._incident(time_s, cue)) and incident not in going:
                     going.append(incident)
@@ -61,6 +62,12 @@ class Rule:
             if not seen:
                 del self.evidence[key]
         return going
+
+    def _holds(self, cue: Cue) -> bool:
+        x, y = cue.point
+        return bool(
+            shapely.intersects_xy(self.polygon, x, y + np.linspace(0, cue.hidden, 12)).any()
+        )
 
     def _incident(self, time_s: float, cue: Cue) -> Incident | None:
         least, hold_s = PERSISTENCE[cue.kind][self.zone.sensitivity]

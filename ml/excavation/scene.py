@@ -11,7 +11,17 @@ from ml.detection.boxes import Boxes, Floats, Pixels
 from ml.detection.detector import Detector
 from ml.excavation import features, tracking
 from ml.excavation.boosting import Forest
-from ml.excavation.classes import BREAKER, BUCKET, CABIN, FAMILIES, FOREARM, UPPER_ARM, WHEELBASE
+from ml.excavation.classes import (
+    BREAKER,
+    BUCKET,
+    CABIN,
+    FAMILIES,
+    FOREARM,
+    ROWS,
+    UPPER_ARM,
+    WHEELBASE,
+    WHOLE,
+)
 from ml.excavation.tracking import Look, Track
 
 LONGEST_PX = 512
@@ -22,6 +32,8 @@ _CHANGE = 12  # grey levels
 _ARM = [UPPER_ARM, FOREARM, BUCKET, BREAKER]
 _WORKERS = FAMILIES[1]
 _UNMISTAKABLE = 0.6
+_PAUSED = 0.3
+_SMALL_PX, _CLOSER_LOOKS = 105, 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Cue:
     kind: str
     chance: float
     point: tuple[float, float]  # on the ground, in fractions of the picture
+    hidden: float  # how far below that the ground may be, if the machine's body is in the way
 
 
 class Scene:
@@ -54,11 +67,20 @@ class Scene:
         red, green, blue = cv2.split(cv2.absdiff(grey, before))
         changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
         if is_new or changed.sum() >= 6 or time_s - self.detected_s >= STILL_FOR_S:
-            self.found = self.detector.look(pixels, LONGEST_PX, tracking.FAINT)
+            self.found = detect(self.detector, pixels)
             self.detected, self.detected_s = grey, time_s
         size = np.array(pixels.shape[1::-1])
         cues = [*self._machine_cues(time_s, changed), *self._worker_cues(time_s, changed)]
-        return [Cue(*cue[:3], tuple((cue[3] / size).clip(0, 1).tolist())) for cue in cues]
+        return [
+            Cue(
+                track,
+                kind,
+                chance,
+                tuple((point / size).clip(0, 1).tolist()),
+                _hidden_px(track) / size[1],
+            )
+            for track, kind, chance, point in cues
+        ]
 
     def _machine_cues(
         self, time_s: float, changed: Pixels
@@ -66,26 +88,12 @@ class Scene:
         seen, unseen = tracking.follow(self.machines, tracking.machines(self.found), time_s)
         self.machines = seen + unseen
         for track, rows in zip(seen, tracking.parts_of(seen, self.found), strict=True):
-            track.add(Look(time_s, rows, _stirs(rows[_ARM], changed)))
-            track.contact = point = ground_contact(track)
-            if self.action is None or point is None:
-                continue
-            recent = track.since(time_s - 4)
-            is_working = sum(look.is_stirring for look in recent) >= 2
-            scores = np.mean([look.rows[:, 4] for look in recent], 0)
-            window = window_of(track)
-            chance = float(self.action.chance(features.of_window(window))[0]) if is_working else 0
-            yield (
-                track,
-                "breaking" if scores[BREAKER] > scores[BUCKET] else "digging",
-                chance,
-                point,
-            )
-            is_unclear = (
-                max(scores[[CABIN, WHEELBASE]]) < 0.2 or max(scores[[UPPER_ARM, FOREARM]]) < 0.1
-            )
-            is_moving = is_working and is_unclear and _arm_travels(window[0])
-            yield track, "machine_in_zone", float(is_moving), point
+            arm = rows[_ARM] if rows[_ARM, 4].any() else rows[[WHOLE]]
+            track.add(Look(time_s, rows, _stirs(arm, changed)))
+            track.contact = ground_contact(track)
+            if self.action and track.contact is not None:
+                for kind, chance in _doings(track, self.action).items():
+                    yield track, kind, chance, track.contact
 
     def _worker_cues(
         self, time_s: float, changed: Pixels
@@ -98,8 +106,47 @@ class Scene:
             track.add(Look(time_s, rows, _stirs(rows, changed)))
             # A sack or a rock can look a little like a crouching worker, but it never stirs.
             is_alive = score >= _UNMISTAKABLE or sum(look.is_stirring for look in track.looks) >= 3
-            for kind in ("crouching", "earth_rod"):
-                yield track, kind, float(score * (label == kind and is_alive)), boxes.feet(box)
+            earlier = track.since(time_s - 2)[0].rows[0, :4]
+            is_walking = (
+                np.linalg.norm(boxes.feet(box) - boxes.feet(earlier)) > 0.7 * boxes.sizes(box).max()
+            )
+            is_so = {"crouching": is_alive and not is_walking, "earth_rod": is_alive}
+            if label in is_so:
+                yield track, label, float(score * is_so[label]), boxes.feet(box)
+
+
+def detect(detector: Detector, pixels: Pixels) -> Boxes:
+    """A small machine gets a second, closer look, which places its parts much better."""
+    found = detector.look(pixels, LONGEST_PX, tracking.FAINT)
+    wholes = tracking.machines(found)
+    for box in wholes[boxes.areas(wholes) < _SMALL_PX**2][:_CLOSER_LOOKS]:
+        half = np.maximum(boxes.sizes(box) / 2 + 20, 48)
+        window = (np.tile(boxes.centres(box), 2) + np.concatenate([-half, half])).round()
+        x1, y1, x2, y2 = window.clip(0, pixels.shape[1::-1] * 2).astype(int).tolist()
+        closer = detector.look(pixels[y1:y2, x1:x2], 2 * max(x2 - x1, y2 - y1), tracking.FAINT)
+        is_within = boxes.inside(found.xyxy, window[None])[:, 0] > 0.8
+        others = found[~(is_within & np.isin(found.labels, ROWS))]
+        found = boxes.joined([others, closer.of(ROWS).moved(shift=(x1, y1))])
+    return found[np.argsort(-found.scores)]
+
+
+def _doings(track: Track, action: Forest) -> dict[str, float]:
+    """Boxes tremble even on a parked machine, so its pixels must have changed too."""
+    recent = track.since(track.looks[-1].time_s - 4)
+    scores = np.mean([look.rows[:, 4] for look in recent], 0)
+    work = "breaking" if scores[BREAKER] > scores[BUCKET] else "digging"
+    if not any(look.is_stirring for look in recent):
+        return {work: 0}
+    window = window_of(track)
+    has_body = scores[[CABIN, WHEELBASE]].max() >= 0.3
+    has_arm = scores[[UPPER_ARM, FOREARM]].max() >= 0.1
+    is_machine = (np.max([look.rows[:, 4] for look in track.looks], 0) >= 0.35).sum() >= 2
+    is_busy = np.mean([look.is_stirring for look in recent]) >= 0.75 and _arm_travels(window[0])
+    is_untold = is_machine and is_busy and not (has_body and has_arm)
+    chance = action.chance(features.of_window(window))[0] * is_machine
+    if not any(look.is_stirring for look in recent[-2:]):  # it has just been put down, perhaps
+        chance *= _PAUSED
+    return {work: float(chance), "machine_in_zone": float(is_untold)}
 
 
 def window_of(track: Track) -> Floats:
@@ -126,6 +173,16 @@ def ground_contact(track: Track) -> Floats | None:
     return boxes.feet(boom[:4]) if boom[4] else None
 
 
+def _hidden_px(track: Track) -> float:
+    """An arm that goes down behind its machine meets the ground somewhere behind the tracks."""
+    if track.contact is None:
+        return 0
+    bases = [look.rows[WHEELBASE, :4] for look in track.looks if look.rows[WHEELBASE, 4]]
+    left, top, right, bottom = boxes.grown(bases[-1] if bases else track.box, 0.1)
+    x, y = track.contact
+    return max((top + 2 * bottom) / 3 - y, 0) if left <= x <= right else 0
+
+
 def _stirs(rows: Floats, changed: Pixels) -> bool:
     for x1, y1, x2, y2 in (rows[rows[:, 4] > 0, :4] / _SHRINK).round().astype(int):
         if (within := changed[y1:y2, x1:x2]).size and within.mean() > 0.015:
@@ -136,5 +193,5 @@ def _stirs(rows: Floats, changed: Pixels) -> bool:
 def _arm_travels(window: Floats) -> bool:
     """Whether a part of the arm has moved by a fair share of its own size in the last seconds."""
     xyxy = window[:5, _ARM, :4]
-    moved = np.linalg.norm(boxes.centres(xyxy[1:]) - boxes.centres(xyxy[0]), axis=-1)
-    return bool((moved > 0.2 * np.linalg.norm(boxes.sizes(xyxy[0]), axis=-1)).sum() >= 2)
+    moved = np.linalg.norm(xyxy[1:] - xyxy[0], axis=-1)
+    return bool((moved > 0.1 * np.linalg.norm(boxes.sizes(xyxy[0]), axis=-1)).sum() >= 2)

@@ -16,12 +16,13 @@ from ml.detection.detector import Detector
 from ml.errors import BadInputError
 from ml.excavation import action, evaluate, scene
 from ml.excavation.classes import FAMILIES, LABELS, POSTURES
-from ml.excavation.pictures import Backdrops, Pictures
+from ml.excavation.pictures import Backdrops, Pictures, plausible
 from ml.simulate import machines
 from ml.simulate.machines import Rig
 
 TRUNK = "mobilenetv3_large_100.ra_in1k"
 STEPS = {cards.PRETRAINED: 3000, "further": 300}
+_SECOND_ROUND = 0.15
 LEAST_BOXES = 10  # a class with fewer real examples needs teaching
 _TRUNK_CREDIT = {
     "name": f"timm's {TRUNK}, pretrained on ImageNet",
@@ -81,11 +82,13 @@ def teach_detector(
     progress: Progress,
 ) -> network.Network:
     source = Pictures([photo.picture for photo in photos], rigs)
-    lesson = fit.Lesson(source, source.pictures, labels, FAMILIES, POSTURES)
+    lesson = fit.Lesson(source, source.pictures, labels, FAMILIES, POSTURES, plausible)
     start = network.load(parent, labels) if parent else network.pretrained(TRUNK, len(labels))
-    return fit.fit(
-        start, lesson, steps, partial(progress, "Training the detector"), 0.3 if parent else 1
-    )
+    if not parent:
+        start = fit.fit(start, lesson, steps, partial(progress, "Training the detector"), False)
+        source.pictures[:] = [photo.picture for photo in photos]  # a better teacher guesses afresh
+        steps = max(round(steps * _SECOND_ROUND), 1)
+    return fit.fit(start, lesson, steps, partial(progress, "Refining the detector"), True)
 
 
 def finish(

@@ -12,9 +12,10 @@ _KINDS = {
 }
 _ALWAYS = [
     "Shovelling, drilling or driving a stake while upright or bent at the waist",
+    "Many crouching workers, above all from the side or from high up: it takes them for upright",
     "Other plant: a loader, dozer, trencher, auger or piling rig",
     "Anything hidden behind a vehicle, a heap or a fence, or in the dark",
-    "A machine less than a fifth of the picture wide, or a worker less than a tenth of it tall",
+    "A machine under a tenth of the picture wide, or a worker under a tenth of it tall",
     "How deep a dig goes, or how far it is from a pipe: a picture proves no clearance",
 ]
 

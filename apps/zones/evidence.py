@@ -30,6 +30,7 @@ def memory() -> deque[Sight]:
 def keep_still(alert: Alert, incident: Incident, picture: Pixels, sights: Iterable[Sight]) -> None:
     *_, last = sights = list(sights)
     with _whatever_the_disk(alert):
+        alert.folder.mkdir(parents=True, exist_ok=True)
         marked = drawing.marked(picture, incident.zone.outline, last.boxes, incident.point)
         alert.file("still").write_bytes(pictures.jpeg(marked))
         with zipfile.ZipFile(alert.file("frames"), "w") as frames:
@@ -50,6 +51,7 @@ def keep_clip(
     """`timed` should reach from BEFORE_S before `raised_s` to AFTER_S after it."""
     wanted = (each for each in timed if -BEFORE_S - 0.2 <= each[0] - raised_s <= AFTER_S)
     with _whatever_the_disk(alert):
+        alert.folder.mkdir(parents=True, exist_ok=True)
         outlined = ((t, drawing.marked(pixels, incident.zone.outline)) for t, pixels in wanted)
         first_s = clips.write(alert.file("clip"), outlined)
         alerts.revise(alert, clip_lead_s=round(raised_s - first_s, 2))
@@ -59,7 +61,6 @@ def keep_clip(
 def _whatever_the_disk(alert: Alert) -> Iterator[None]:
     """An alert with no pictures is still an alert, and the watch goes on."""
     try:
-        alert.folder.mkdir(parents=True, exist_ok=True)
         yield
     except (OSError, BadInputError) as error:
         logger.warning("The evidence of alert %s could not be kept: %s", alert.pk, error)

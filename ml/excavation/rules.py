@@ -12,7 +12,7 @@ from ml.excavation.tracking import Track
 from ml.excavation.zones import Zone
 
 SAME_INCIDENT_S = 90  # longer than a digger takes to tip its load and come back
-_MACHINE = {"low": (0.93, 2.5), "normal": (0.85, 1.5), "high": (0.6, 1.0)}
+_MACHINE = {"low": (0.85, 4.0), "normal": (0.75, 2.5), "high": (0.55, 1.5)}
 _WORKER = {"low": (0.5, 8.0), "normal": (0.38, 4.0), "high": (0.28, 2.0)}
 # For each kind and sensitivity: the mean chance that must be kept up, and for how many seconds.
 PERSISTENCE = {
@@ -64,10 +64,9 @@ class Rule:
         return going
 
     def _holds(self, cue: Cue) -> bool:
-        x, y = cue.point
-        return bool(
-            shapely.intersects_xy(self.polygon, x, y + np.linspace(0, cue.hidden, 12)).any()
-        )
+        (x, y), (above, below) = cue.point, cue.doubt
+        ys = np.append(np.linspace(y - above, y + below, 16), y)
+        return bool(shapely.intersects_xy(self.polygon, x, ys).any())
 
     def _incident(self, time_s: float, cue: Cue) -> Incident | None:
         least, hold_s = PERSISTENCE[cue.kind][self.zone.sensitivity]

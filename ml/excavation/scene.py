@@ -44,7 +44,7 @@ class Cue:
     kind: str
     chance: float
     point: tuple[float, float]  # on the ground, in fractions of the picture
-    hidden: float  # how far below that the ground may be, if the machine's body is in the way
+    doubt: tuple[float, float]  # how far above and below that the true place may be
 
 
 class Scene:
@@ -76,8 +76,8 @@ class Scene:
                 track,
                 kind,
                 chance,
-                tuple((point / size).clip(0, 1).tolist()),
-                _hidden_px(track) / size[1],
+                _pair((point / size).clip(0, 1)),
+                _pair(_doubt_px(track) / size[1]),
             )
             for track, kind, chance, point in cues
         ]
@@ -85,14 +85,15 @@ class Scene:
     def _machine_cues(
         self, time_s: float, changed: Pixels
     ) -> Iterator[tuple[Track, str, float, Floats]]:
-        seen, unseen = tracking.follow(self.machines, tracking.machines(self.found), time_s)
+        wholes = tracking.machines(self.found, self.machines)
+        seen, unseen = tracking.follow(self.machines, wholes, time_s)
         self.machines = seen + unseen
         for track, rows in zip(seen, tracking.parts_of(seen, self.found), strict=True):
             arm = rows[_ARM] if rows[_ARM, 4].any() else rows[[WHOLE]]
             track.add(Look(time_s, rows, _stirs(arm, changed)))
             track.contact = ground_contact(track)
             if self.action and track.contact is not None:
-                for kind, chance in _doings(track, self.action).items():
+                for kind, chance in _doings(track, self.action, changed.shape).items():
                     yield track, kind, chance, track.contact
 
     def _worker_cues(
@@ -130,7 +131,7 @@ def detect(detector: Detector, pixels: Pixels) -> Boxes:
     return found[np.argsort(-found.scores)]
 
 
-def _doings(track: Track, action: Forest) -> dict[str, float]:
+def _doings(track: Track, action: Forest, shape: tuple[int, ...]) -> dict[str, float]:
     """Boxes tremble even on a parked machine, so its pixels must have changed too."""
     recent = track.since(track.looks[-1].time_s - 4)
     scores = np.mean([look.rows[:, 4] for look in recent], 0)
@@ -141,8 +142,10 @@ def _doings(track: Track, action: Forest) -> dict[str, float]:
     has_body = scores[[CABIN, WHEELBASE]].max() >= 0.3
     has_arm = scores[[UPPER_ARM, FOREARM]].max() >= 0.1
     is_machine = (np.max([look.rows[:, 4] for look in track.looks], 0) >= 0.35).sum() >= 2
+    edges = np.concatenate([track.box[:2], np.multiply(shape[::-1], _SHRINK) - track.box[2:]])
+    is_whole = scores[WHOLE] >= 0.5 and edges.min() > 8
     is_busy = np.mean([look.is_stirring for look in recent]) >= 0.75 and _arm_travels(window[0])
-    is_untold = is_machine and is_busy and not (has_body and has_arm)
+    is_untold = is_machine and is_busy and not (is_whole or (has_body and has_arm))
     chance = action.chance(features.of_window(window))[0] * is_machine
     if not any(look.is_stirring for look in recent[-2:]):  # it has just been put down, perhaps
         chance *= _PAUSED
@@ -173,14 +176,20 @@ def ground_contact(track: Track) -> Floats | None:
     return boxes.feet(boom[:4]) if boom[4] else None
 
 
-def _hidden_px(track: Track) -> float:
-    """An arm that goes down behind its machine meets the ground somewhere behind the tracks."""
+def _doubt_px(track: Track) -> Floats:
+    """A bucket in a trench shows below the ground that it has cut. An arm that goes down behind
+    its machine meets the ground lower than where it vanishes: somewhere behind the tracks."""
     if track.contact is None:
-        return 0
+        return np.zeros(2)
     bases = [look.rows[WHEELBASE, :4] for look in track.looks if look.rows[WHEELBASE, 4]]
     left, top, right, bottom = boxes.grown(bases[-1] if bases else track.box, 0.1)
-    x, y = track.contact
-    return max((top + 2 * bottom) / 3 - y, 0) if left <= x <= right else 0
+    (x, y), height_px = track.contact, boxes.sizes(track.box)[1]
+    hidden_px = (top + 2 * bottom) / 3 - y if left <= x <= right else 0
+    return np.array([0.1 * height_px, max(hidden_px, 0.03 * height_px)])
+
+
+def _pair(two: Floats) -> tuple[float, float]:
+    return float(two[0]), float(two[1])
 
 
 def _stirs(rows: Floats, changed: Pixels) -> bool:

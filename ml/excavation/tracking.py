@@ -55,9 +55,14 @@ def follow(
     return seen, [track for track in alive if track not in seen]
 
 
-def machines(found: Boxes) -> Floats:
-    """A box around each machine, (n, 4). One that is mostly out of view shows only as parts."""
-    plain = found[found.scores >= _PLAIN]
+def machines(found: Boxes, known: Sequence[Track] = ()) -> Floats:
+    """A box around each machine, (n, 4). One that is mostly out of view shows only as parts.
+
+    Where a machine has just been, a faint box will do.
+    """
+    were = np.array([track.box for track in known]).reshape(-1, 4)
+    is_there = (found.labels == MACHINE) & (boxes.iou(found.xyxy, were) > 0.4).any(1)
+    plain = found[(found.scores >= _PLAIN) | is_there]
     wholes = plain.of([MACHINE]).xyxy  # strongest first
     within = boxes.inside(wholes, wholes)
     wholes = wholes[~np.tril((within > 0.8) | (within.T > 0.8), -1).any(1)]

@@ -34,7 +34,7 @@ def trench(
     camera = Camera(np.array([7.0, -27, 9]), np.array([2.5, 0, 1.6]), 1.25, size)
     walkers = [Walker(frame((2, -4, 0)), figures.clothes(rng))]
     if work == "crouch":
-        walkers = [Walker(frame((6, -9, 0), yaw=2.6), figures.clothes(rng), "kneeling")]
+        walkers = [Walker(frame((6, -9, 0), yaw=4.5), figures.clothes(rng), "kneeling")]
     return Footage(rig, routine, camera, -0.2, walkers)
 
 

@@ -70,7 +70,7 @@ def test_the_command_takes_a_zone_and_refuses_a_bad_one(rendered):
         result = json.loads(
             run("analyze", "excavation", rendered("crouch"), "--zone", zone, "--json").stdout
         )
-        return result["duration_s"], [alert["kind"] for alert in result["alerts"]]
+        return round(result["duration_s"]), [alert["kind"] for alert in result["alerts"]]
 
     assert kinds("0.5,0.5 1,0.5 1,1 0.5,1") == (11, ["crouching"])
     assert kinds("0,0 0.4,0 0.4,1 0,1") == (11, [])

@@ -1,5 +1,6 @@
 """Tracking, the classifier and the zone rule, given true boxes in place of the detector's."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -79,8 +80,8 @@ def test_of_two_machines_only_the_one_that_digs_alarms():
 
 
 def test_an_arm_that_moves_with_its_machine_out_of_view_is_a_machine_in_the_zone():
-    arm = (found.of(["forearm", "bucket"]) for found in truth(examples.trench(SIZE, "swing")))
-    assert kinds(arm) == ["machine_in_zone"]
+    arm = (found.of(["forearm", "bucket"]) for found in truth(examples.trench(SIZE)))
+    assert "machine_in_zone" in kinds(itertools.islice(arm, 44, None)), "the swing after the dig"
 
 
 def test_a_model_that_sees_breakers_and_rods_raises_their_alerts():

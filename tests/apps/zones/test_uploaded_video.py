@@ -41,7 +41,7 @@ def test_a_dig_in_h265_is_one_item_to_review_with_a_clip_that_browsers_play(
     sound, camera = acme.get("timeline/", **DAY)["lanes"]
     assert len(sound["unrecorded"]) == 1, "a camera hears nothing"
     assert camera["is_camera"] and camera["unrecorded"][0][1] == pytest.approx(ts(MONDAY_9AM))
-    (day,) = acme.owner.get(acme.api + "totals/", DAY).json()
+    (day,) = acme.get("totals/", **DAY)
     assert day["recorded_s"] == 0 and day["watched_s"] > 30 > day["activities"]["digging"] > 2
 
 

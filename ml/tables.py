@@ -29,7 +29,12 @@ class Faults(list[str]):
 def lines(path: Path) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise BadInputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB.")
-    return str(from_bytes(path.read_bytes()).best() or "").splitlines(keepends=True)
+    readings = from_bytes(path.read_bytes(), threshold=1)
+    # A short text with an emoji looks as much like Cyrillic, but valid UTF-8 is no accident.
+    best = next(
+        (r for r in readings if r.encoding == "utf_8" and "\0" not in str(r)), readings.best()
+    )
+    return str(best or "").splitlines(keepends=True)
 
 
 def rows(

@@ -12,7 +12,7 @@ STALE_AFTER_S = 12
 _CONNECTS_WITHIN_S = 60  # the first camera ever also waits for the model to be prepared
 
 
-class Camera(Sensor):
+class Camera(Sensor):  # type: ignore[django-manager-missing]
     """A live stream or, with no address, a place for uploaded video."""
 
     class State(models.TextChoices):

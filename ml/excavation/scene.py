@@ -28,7 +28,7 @@ LONGEST_PX = 512
 EVERY_S = 0.5
 STILL_FOR_S = 2.4  # so that, at one look in EVERY_S, no zone goes 3 s without the detector
 _SHRINK = 2  # change is looked for in a smaller picture
-_CHANGE = 12  # grey levels
+_CHANGE = 12  # levels, in any colour
 _ARM = [UPPER_ARM, FOREARM, BUCKET, BREAKER]
 _WORKERS = FAMILIES[1]
 _UNMISTAKABLE = 0.6
@@ -54,21 +54,21 @@ class Scene:
         self.workers: list[Track] = []
         self.found = Boxes()  # in pixels
         self.detected_s = -np.inf
-        self.detected: Pixels | None = None  # the grey picture that `found` is from
+        self.detected: Pixels | None = None  # the small picture that `found` is from
 
     def see(self, time_s: float, pixels: Pixels) -> list[Cue]:
         """`pixels` is at most LONGEST_PX long. A still scene keeps its boxes."""
         small = cv2.resize(
             pixels, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA
         )
-        grey = cv2.blur(small, (2, 2))
-        is_new = self.detected is None or self.detected.shape != grey.shape
-        before = grey if self.detected is None or is_new else self.detected
-        red, green, blue = cv2.split(cv2.absdiff(grey, before))
+        small = cv2.blur(small, (2, 2))
+        is_new = self.detected is None or self.detected.shape != small.shape
+        before = small if self.detected is None or is_new else self.detected
+        red, green, blue = cv2.split(cv2.absdiff(small, before))
         changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
         if is_new or changed.sum() >= 6 or time_s - self.detected_s >= STILL_FOR_S:
             self.found = detect(self.detector, pixels)
-            self.detected, self.detected_s = grey, time_s
+            self.detected, self.detected_s = small, time_s
         size = np.array(pixels.shape[1::-1])
         cues = [*self._machine_cues(time_s, changed), *self._worker_cues(time_s, changed)]
         return [
@@ -113,7 +113,7 @@ class Scene:
             )
             is_so = {"crouching": is_alive and not is_walking, "earth_rod": is_alive}
             if label in is_so:
-                yield track, label, float(score * is_so[label]), boxes.feet(box)
+                yield track, str(label), float(score * is_so[label]), boxes.feet(box)
 
 
 def detect(detector: Detector, pixels: Pixels) -> Boxes:

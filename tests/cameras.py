@@ -22,7 +22,7 @@ from tests.running import free_port, until
 
 USER, PASSWORD = "site", "p#ss@w%41rd/?"
 # Zones on the rendered examples: the ground that is dug, and that on which the machine stands.
-TRENCH = [[0.5, 0.5], [0.95, 0.5], [0.95, 0.97], [0.5, 0.97]]
+TRENCH = [[0.5, 0.5], [0.95, 0.5], [0.95, 0.99], [0.5, 0.99]]
 UNDER_THE_TRACKS = [[0.2, 0.45], [0.45, 0.45], [0.45, 0.7], [0.2, 0.7]]
 
 

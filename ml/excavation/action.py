@@ -13,6 +13,7 @@ from numpy.random import Generator
 from ml.detection import boxes
 from ml.detection.boxes import Floats
 from ml.detection.detector import Detector
+from ml.errors import BadInputError
 from ml.excavation import boosting, features, scene
 from ml.excavation.boosting import Forest
 from ml.excavation.classes import BREAKER, BUCKET, CABIN, FOREARM, ROWS, WHEELBASE, WHOLE
@@ -55,6 +56,8 @@ def teach(
     rng = np.random.default_rng(1)
     filmed = max(round(episodes * _FILMED_SHARE), 1)
     errors = measure(rng, detector, rigs, backdrops, filmed, progress)
+    if (errors.scores[..., FOREARM] > 0).mean() < 0.1:
+        raise BadInputError("The detector finds too few machines to go on. Train for more steps.")
     simulated = []
     for number in range(episodes):
         progress("Simulating machines", number / episodes)

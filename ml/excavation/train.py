@@ -68,8 +68,8 @@ def _labels(photos: Sequence[Photo], parent: Model | None) -> list[str]:
         raise BadInputError(f"No box has one of the classes {', '.join(LABELS)}.")
     known = parent.card.labels if parent else ()
     labels = [label for label in LABELS if label in known or boxed[label] >= LEAST_BOXES]
-    if not labels:
-        raise BadInputError(f"A class needs at least {LEAST_BOXES} boxes, and none has so many.")
+    if "forearm" not in labels:
+        raise BadInputError(f"A new model needs {LEAST_BOXES} boxes or more of a machine's parts.")
     return labels
 
 

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -22,19 +23,19 @@ def save(
     seen = {"taken_ts": taken_ts, "boxes": (boxes or Boxes())[:40].listed(3)}
     draft = camera.folder / f"{threading.get_native_id()}.draft"
     draft.write_bytes(pictures.jpeg(pixels, 75, json.dumps(seen)))
-    draft.replace(camera.folder / "latest.jpg")
+    draft.replace(_path(camera))
 
 
 def exists(camera: Camera) -> bool:
-    return (camera.folder / "latest.jpg").exists()
+    return _path(camera).exists()
 
 
 def pixels(camera: Camera) -> Pixels:
-    return pictures.read(camera.folder / "latest.jpg")
+    return pictures.read(_path(camera))
 
 
 def latest(camera: Camera) -> tuple[bytes, dict[str, Any]]:
-    jpeg = (camera.folder / "latest.jpg").read_bytes()
+    jpeg = _path(camera).read_bytes()
     with suppress(OSError):
         (camera.folder / "wanted").touch()
     seen = json.loads(Image.open(io.BytesIO(jpeg)).info["comment"])
@@ -46,3 +47,7 @@ def is_wanted(camera: Camera) -> bool:
     with suppress(OSError):
         return time.time() - (camera.folder / "wanted").stat().st_mtime < _WANTED_FOR_S
     return False
+
+
+def _path(camera: Camera) -> Path:
+    return camera.folder / "latest.jpg"

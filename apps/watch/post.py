@@ -153,7 +153,7 @@ class Post:
         while self.unfilmed and self.unfilmed[0][2] <= raised_by_ts:
             alert, incident, raised_ts, stream = self.unfilmed.pop(0)
             past = video.thinned(
-                stream.replay(raised_ts - evidence.BEFORE_S - 0.2), evidence.CLIP_EVERY_S
+                stream.replay(raised_ts - evidence.BEFORE_S), evidence.CLIP_EVERY_S
             )
             reel = ((ts, video.upright(frame, PICTURE_PX, enlarge=False)) for ts, frame in past)
             self.later(self.camera, partial(evidence.keep_clip, alert, incident, raised_ts, reel))

@@ -16,7 +16,7 @@ from ml.excavation.guard import Sight
 from ml.excavation.rules import Incident
 from ml.media import clips, pictures
 
-BEFORE_S, AFTER_S = 10, 4
+BEFORE_S, AFTER_S = 10.2, 4  # a frame or two over, so that a clip starts a full 10 s before
 CLIP_EVERY_S = 0.1
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def keep_clip(
     alert: Alert, incident: Incident, raised_s: float, timed: Iterable[tuple[float, Pixels]]
 ) -> None:
     """`timed` should reach from BEFORE_S before `raised_s` to AFTER_S after it."""
-    wanted = (each for each in timed if -BEFORE_S - 0.2 <= each[0] - raised_s <= AFTER_S)
+    wanted = (each for each in timed if -BEFORE_S <= each[0] - raised_s <= AFTER_S)
     with _whatever_the_disk(alert):
         alert.folder.mkdir(parents=True, exist_ok=True)
         outlined = ((t, drawing.marked(pixels, incident.zone.outline)) for t, pixels in wanted)

@@ -59,7 +59,8 @@ class Guard:
         """A zone that is only redrawn keeps its incidents."""
         self.rules = {zone.key: self.rules.get(zone.key) or Rule(zone) for zone in zones}
         for zone in zones:
-            self.rules[zone.key].redraw(zone)
+            if self.rules[zone.key].zone != zone:
+                self.rules[zone.key].redraw(zone)
 
     def see(self, time_s: float, pixels: Pixels) -> Sight:
         cues = self.scene.see(time_s, pixels)

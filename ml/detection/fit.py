@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, Dataset
 
 from ml.detection import boxes, samples
 from ml.detection.boxes import Boxes
@@ -22,7 +24,8 @@ from ml.detection.network import Network
 from ml.detection.samples import Sample
 from ml.detection.yolo import v8DetectionLoss
 
-BATCH = 8
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH = {"cpu": 8, "cuda": 48}[DEVICE]
 _RATES = {"trunk": 3e-4, "rest": 2.5e-3}
 _TAUGHT_AT = 0.55  # of the way through, the network fills the gaps in its own labels
 _TEACHER_SURE = 0.5
@@ -37,6 +40,27 @@ class Lesson:
     families: Sequence[Sequence[str]]
     rivals: Sequence[str]
     plausible: Callable[[Boxes, set[str]], Boxes]  # drops unlikely boxes of those classes
+
+
+Batch = tuple[Tensor, Tensor, dict[str, Any]]  # pictures, where each class is known, and boxes
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset[Batch]):
+    """Each step's batch is the same whichever process draws it."""
+
+    lesson: Lesson
+    seed: int
+
+    def __getitem__(self, step: int) -> Batch:
+        rng, its = np.random.default_rng([self.seed, step]), self.lesson
+        drawn = [samples.mosaic(rng, its.source, its.labels, its.families) for _ in range(BATCH)]
+        return _batch(drawn, its.labels)
+
+    def of(self, steps: range) -> Iterator[Batch]:
+        """While a GPU learns, the other cores draw."""
+        helpers = (os.cpu_count() or 1) - 1 if DEVICE == "cuda" and steps else 0
+        yield from DataLoader(self, None, sampler=steps, num_workers=helpers)
 
 
 class _MaskedBce(nn.Module):
@@ -63,8 +87,7 @@ def fit(
     """
     _keep_freed_memory()
     torch.manual_seed(0)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network = network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(_groups(network), fused=True)
     pace, taught_at = (0.3, 0) if is_trained else (1, int(_TAUGHT_AT * steps))
     warm = min(100, steps // 8 + 1)
@@ -78,16 +101,16 @@ def fit(
         SimpleNamespace(parameters=network.parameters, args=gains, model=[network.head])  # type: ignore[arg-type]
     )
     criterion.bce = masked = _MaskedBce()  # type: ignore[assignment]
-    rng = np.random.default_rng(steps)
-    for step in range(steps):
-        if step == taught_at and steps >= 100:
+
+    def batches() -> Iterator[Batch]:
+        yield from _Batches(lesson, steps).of(range(taught_at))
+        if steps >= 100:
             _fill_gaps(lesson, Detector(to_onnx(_copy(average)), lesson.labels, lesson.rivals))
-        drawn = [
-            samples.mosaic(rng, lesson.source, lesson.labels, lesson.families) for _ in range(BATCH)
-        ]
-        pictures, known, targets = _batch(drawn, lesson.labels)
-        masked.known = known.to(device)
-        loss = criterion(network(pictures.to(device).float()), targets)[0].sum() / BATCH
+        yield from _Batches(lesson, steps).of(range(taught_at, steps))
+
+    for step, (pictures, known, targets) in enumerate(batches()):
+        masked.known = known.to(DEVICE)
+        loss = criterion(network(pictures.to(DEVICE).float()), targets)[0].sum() / BATCH
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 10.0)
@@ -121,7 +144,7 @@ def _groups(network: Network) -> Iterator[dict[str, Any]]:
         yield {"params": [w for w in its if w.ndim <= 1], "lr": rate, "weight_decay": 0}
 
 
-def _batch(drawn: Sequence[Sample], labels: Sequence[str]) -> tuple[Tensor, Tensor, dict[str, Any]]:
+def _batch(drawn: Sequence[Sample], labels: Sequence[str]) -> Batch:
     pictures = torch.from_numpy(np.stack([each.pixels for each in drawn])).permute(0, 3, 1, 2)
     cells = torch.from_numpy(np.stack([each.known for each in drawn]))
     levels = [cells[..., step // 2 :: step, step // 2 :: step].flatten(2) for step in (1, 2, 4)]

@@ -17,7 +17,7 @@ from ml.simulate import figures, machines, site
 from ml.simulate.machines import Pose, Rig
 from ml.simulate.site import Actor
 
-_SHARES = {"machines": 0.24, "workers": 0.41, "empty": 0.02, "pasted": 0.12, "rendered": 0.21}
+_SHARES = {"machines": 0.17, "workers": 0.3, "empty": 0.03, "pasted": 0.12, "rendered": 0.38}
 _RARE_WORKER = 3  # how much oftener a photo is drawn for holding more than upright workers
 
 
@@ -78,8 +78,8 @@ class Pictures:
 
     def _rendered(self, rng: Generator, scene: Picture) -> Picture:
         size = scene.pixels.shape[1::-1]
-        actors, target = site.clutter(rng, int(rng.integers(4)), 6, 14), np.array([2.0, 0, 1.5])
-        pixels_a_metre = _between(rng, 9, 38)
+        actors, target = site.clutter(rng, int(rng.integers(5)), 4, 12), np.array([2.0, 0, 1.5])
+        pixels_a_metre = _between(rng, 9, 46)
         if rng.random() < 0.85:
             rig = any_rig(rng, self.rigs)
             pose = _any_pose(rng, rig)
@@ -89,13 +89,13 @@ class Pictures:
                 pixels_a_metre = _between(rng, 35, 90)
         else:
             target, pixels_a_metre = np.array([0, 0, 1.0]), _between(rng, 18, 70)
-        for _ in range(rng.integers(1, 5) if pixels_a_metre > 11 else 0):
+        for _ in range(rng.integers(4) if pixels_a_metre > 11 else 0):
             posture = str(rng.choice(list(figures.POSTURES), p=(0.45, 0.15, 0.16, 0.16, 0.08)))
             stride = rng.uniform(-1, 1) * (1 if posture == "standing" else 0.3)
             spot = site.somewhere(rng, 2, max(size) / pixels_a_metre / 2 + 2)
             label = POSTURES[posture not in figures.LOW_POSTURES]
-            body = figures.worker(posture, stride).placed(spot)
-            actors.append(Actor(body, figures.clothes(rng), label))
+            body = figures.worker(posture, stride, rng.normal(0, 0.15), rng.exponential(0.35))
+            actors.append(Actor(body.placed(spot), figures.clothes(rng), label))
         target += rng.normal(0, 0.08, 3) * min(size) / pixels_a_metre
         view = site.camera(rng, size, target, size[0] / pixels_a_metre, rng.uniform(0.02, 0.8))
         floor_m = -rng.uniform(0.02, 0.8)

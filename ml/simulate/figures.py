@@ -28,9 +28,11 @@ _VESTS = [
 _HELMETS = [(245, 245, 245), (250, 215, 40), (220, 45, 40), (45, 95, 200), (45, 35, 30)]
 
 
-def worker(posture: str, stride: float = 0) -> Mesh:
-    """At the origin, facing along x. `stride` swings the limbs, from -1 to 1."""
+def worker(posture: str, stride: float = 0, stoop: float = 0, lift: float = 0) -> Mesh:
+    """At the origin, facing along x. `stride` swings the limbs, from -1 to 1. `stoop` and `lift`
+    turn the trunk and the arms further ahead."""
     lean, *legs, arms = POSTURES[posture]
+    lean, arms = lean + stoop, arms - lift
 
     def along(angle: float, length_m: float) -> np.ndarray:
         return length_m * np.array([np.sin(angle), 0, np.cos(angle)])

@@ -111,14 +111,25 @@ def _nearest_faces(
 
 
 @numba.njit(cache=True, error_model="numpy")
-def _weights(screen: Any, a: int, b: int, c: int, x: float, y: float) -> tuple[float, ...]:
+def _weights(xs: Any, ys: Any, x: float, y: float) -> tuple[float, ...]:
     """How much of each corner a point of a triangle has."""
-    ax, ay = screen[a, 0], screen[a, 1]
-    bx, by, cx, cy = screen[b, 0] - ax, screen[b, 1] - ay, screen[c, 0] - ax, screen[c, 1] - ay
+    ax, ay = xs[0], ys[0]
+    bx, by, cx, cy = xs[1] - ax, ys[1] - ay, xs[2] - ax, ys[2] - ay
     per_area = 1 / (bx * cy - by * cx + 1e-12)
     of_b = ((x - ax) * cy - (y - ay) * cx) * per_area
     of_c = (bx * (y - ay) - by * (x - ax)) * per_area
     return 1 - of_b - of_c, of_b, of_c
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _row(xs: Any, ys: Any, y: float) -> tuple[float, float]:
+    """Where a row of the picture enters and leaves a triangle."""
+    left, right = 1e9, -1e9
+    for start, end in ((0, 1), (1, 2), (2, 0)):
+        if (ys[start] <= y) != (ys[end] <= y):
+            x = xs[start] + (y - ys[start]) * (xs[end] - xs[start]) / (ys[end] - ys[start])
+            left, right = min(left, x), max(right, x)
+    return left, right
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -132,13 +143,13 @@ def _rasterise(screen: Any, heights: Any, faces: Any, width: int, height: int) -
         xs = screen[a, 0], screen[b, 0], screen[c, 0]
         ys = screen[a, 1], screen[b, 1], screen[c, 1]
         to_a, to_b, to_c = 1 / screen[a, 2], 1 / screen[b, 2], 1 / screen[c, 2]
+        up_a, up_b, up_c = heights[a], heights[b], heights[c]
         for y in range(max(int(min(ys) + 0.5), 0), min(int(max(ys) + 0.5), height)):
-            for x in range(max(int(min(xs) + 0.5), 0), min(int(max(xs) + 0.5), width)):
-                u, v, w = _weights(screen, a, b, c, x + 0.5, y + 0.5)
-                if u < 0 or v < 0 or w < 0 or u * heights[a] + v * heights[b] + w * heights[c] < 0:
-                    continue
+            left, right = _row(xs, ys, y + 0.5)
+            for x in range(max(int(left + 0.5), 0), min(int(right + 0.5), width)):
+                u, v, w = _weights(xs, ys, x + 0.5, y + 0.5)
                 near = u * to_a + v * to_b + w * to_c
-                if near > nearness[y, x]:
+                if near > nearness[y, x] and u * up_a + v * up_b + w * up_c >= 0:
                     nearness[y, x], nearest[y, x] = near, face
     return nearest
 
@@ -207,7 +218,9 @@ def _shade(
             a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
             if lit[face] < 0:
                 lit[face] = _lighting(vertices[a], vertices[b], vertices[c], eye, sun, direct)
-            u, v, w = _weights(screen, a, b, c, x + 0.5, y + 0.5)
+            xs = screen[a, 0], screen[b, 0], screen[c, 0]
+            ys = screen[a, 1], screen[b, 1], screen[c, 1]
+            u, v, w = _weights(xs, ys, x + 0.5, y + 0.5)
             gx = u * grain[a, 0] + v * grain[b, 0] + w * grain[c, 0]
             gy = u * grain[a, 1] + v * grain[b, 1] + w * grain[c, 1]
             gz = u * grain[a, 2] + v * grain[b, 2] + w * grain[c, 2]

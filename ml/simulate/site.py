@@ -84,6 +84,8 @@ def drawn(
 
 def truth(actors: Sequence[Actor], view: Camera, floor_m: float) -> Boxes:
     """Boxes around what can be seen of each worker, each machine and each of its parts."""
+    if not actors:
+        return Boxes()
     slots, meshes = machines.SLOTS, []
     for index, actor in enumerate(actors):
         parts = np.maximum(actor.mesh.parts, 0) + index * slots

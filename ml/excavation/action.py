@@ -1,11 +1,11 @@
 """Teaches the digging classifier on simulated movement, with the errors of the real detector.
 
-The detector is run on a little rendered video, and its errors are recorded as they came, one look
-after another. They are then replayed on the true boxes of far more movement than could be rendered.
+The detector is run on some rendered episodes, which are learnt from as it saw them. Its errors are
+also replayed, look after look, on the true boxes of far more episodes than could be rendered.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -14,20 +14,15 @@ from ml.detection import boxes
 from ml.detection.boxes import Floats
 from ml.detection.detector import Detector
 from ml.errors import BadInputError
-from ml.excavation import boosting, features, scene
+from ml.excavation import boosting, episodes, features, scene
 from ml.excavation.boosting import Forest
-from ml.excavation.classes import BREAKER, BUCKET, CABIN, FOREARM, ROWS, WHEELBASE, WHOLE
-from ml.excavation.pictures import Backdrops, any_rig
-from ml.simulate import footage, machines, raster
-from ml.simulate.footage import Footage
+from ml.excavation.classes import BREAKER, BUCKET, CABIN, FOREARM, ROWS, WHEELBASE
+from ml.excavation.episodes import Episode
+from ml.excavation.pictures import Backdrops
 from ml.simulate.machines import Rig
-from ml.simulate.motions import HARMLESS, Routine
-from ml.spans import Interval
 
-SIZE = (scene.LONGEST_PX, 288)
 EPISODES = 2400
-_EPISODE_S = 26
-_FILMED_SHARE = 1 / 50
+_FILMED_SHARE = 1 / 8
 _SETTLES_S = 1.5  # next to the start or end of a dig, either answer will do
 
 
@@ -39,35 +34,30 @@ class Errors:
     scores: Floats  # 0 where the part was missed
 
 
-@dataclass(frozen=True)
-class Episode:
-    truth: Floats  # as `true_boxes` gives it
-    digs: list[Interval]
-
-
 def teach(
     detector: Detector,
     rigs: Sequence[Rig],
     backdrops: Backdrops,
-    episodes: int,
+    count: int,
     progress: Callable[[str, float], None],
 ) -> dict[str, Forest]:
     """The classifier, and the one-frame baseline to compare it with."""
-    rng = np.random.default_rng(1)
-    filmed = max(round(episodes * _FILMED_SHARE), 1)
-    errors = measure(rng, detector, rigs, backdrops, filmed, progress)
-    if (errors.scores[..., FOREARM] > 0).mean() < 0.1:
+    filmed, simulated, films = [], [], max(int(count**2 / EPISODES * _FILMED_SHARE), 1)
+    for number in range(films):
+        progress("Running the detector on rendered video", number / films)
+        filmed.append(episodes.filmed(number, detector, rigs, backdrops))
+    if (_errors(filmed).scores[..., FOREARM] > 0).mean() < 0.1:
         raise BadInputError("The detector finds too few machines to go on. Train for more steps.")
-    simulated = []
-    for number in range(episodes):
-        progress("Simulating machines", number / episodes)
-        simulated.append(episode(number))
-    return fit(simulated, errors, min(boosting.TREES, episodes))
+    for number in range(count):
+        progress("Simulating machines", number / count)
+        simulated.append(episodes.simulated(number))
+    return fit(filmed, simulated, min(boosting.TREES, count))
 
 
-def fit(episodes: Sequence[Episode], errors: Errors, trees: int) -> dict[str, Forest]:
-    rng = np.random.default_rng(0)
-    windows, truths = zip(*(_examples(rng, each, errors) for each in episodes), strict=True)
+def fit(filmed: Sequence[Episode], simulated: Sequence[Episode], trees: int) -> dict[str, Forest]:
+    rng, errors = np.random.default_rng(0), _errors(filmed)
+    examples = (_examples(rng, each, errors) for each in (*filmed, *simulated))
+    windows, truths = zip(*examples, strict=True)
     is_spare = np.concatenate([np.full(len(t), i % 8 == 0) for i, t in enumerate(truths)])
     seen, truth = np.concatenate(windows), np.concatenate(truths) > 0
     return {
@@ -76,83 +66,20 @@ def fit(episodes: Sequence[Episode], errors: Errors, trees: int) -> dict[str, Fo
     }
 
 
-def measure(
-    rng: Generator,
-    detector: Detector,
-    rigs: Sequence[Rig],
-    backdrops: Backdrops,
-    episodes: int,
-    progress: Callable[[str, float], None],
-) -> Errors:
-    looks = round(_EPISODE_S / scene.EVERY_S)
-    slips, scores = (
-        np.zeros((episodes, looks, len(ROWS), 4)),
-        np.zeros((episodes, looks, len(ROWS))),
-    )
-    for number in range(episodes):
-        progress("Measuring the detector's errors", number / episodes)
-        rig = any_rig(rng, rigs)
-        routine = Routine(rng, rig).until(_EPISODE_S, Routine.dig, *HARMLESS)
-        film, watched = footage.filmed(rng, rig, routine, SIZE), scene.Scene(detector, None)
-        truth = true_boxes(rng, film, 0)[:looks]
-        said = np.zeros_like(truth)
-        frames = film.frames(rng, backdrops(rng, SIZE).pixels, 1 / scene.EVERY_S)
-        for look, pixels in zip(range(looks), frames, strict=False):
-            watched.see(look * scene.EVERY_S, pixels)
-            newest = [track.looks[-1] for track in watched.machines]
-            rows = [each.rows for each in newest if each.time_s == look * scene.EVERY_S]
-            said[look] = max(rows, key=lambda its: its[:, 4].sum(), default=0)
-        diagonal = np.linalg.norm(boxes.sizes(truth[..., :4]), axis=-1, keepdims=True) + 4
-        is_both = (truth[..., 4] > 0) & (said[..., 4] > 0)
-        slips[number] = ((said - truth)[..., :4] / diagonal * is_both[..., None]).clip(-1.5, 1.5)
-        scores[number] = np.where(truth[..., 4] > 0, said[..., 4], said[..., 4].max(0) * 0.7)
+def _errors(filmed: Sequence[Episode]) -> Errors:
+    truth, said = np.array([each.truth for each in filmed]), np.array([e.said for e in filmed])
+    diagonal = np.linalg.norm(boxes.sizes(truth[..., :4]), axis=-1, keepdims=True) + 4
+    is_both = (truth[..., 4] > 0) & (said[..., 4] > 0)
+    slips = ((said - truth)[..., :4] / diagonal * is_both[..., None]).clip(-1.5, 1.5)
+    scores = np.where(truth[..., 4] > 0, said[..., 4], said[..., 4].max(1, keepdims=True) * 0.7)
     slips[:, :, BREAKER], scores[:, :, BREAKER] = slips[:, :, BUCKET], scores[:, :, BUCKET]
     return Errors(slips, scores)
-
-
-def true_boxes(rng: Generator, film: Footage, drift_m_s: float) -> Floats:
-    """The box around what shows of each part, and its square metres: (looks, parts, 5)"""
-    camera, rows = film.camera, []
-    drift = rng.normal(0, drift_m_s, 3) * (1, 1, 0.3)
-    metre_px = camera.focal * camera.size[0] / np.linalg.norm(camera.position - camera.target)
-    for time_s in np.arange(0, film.routine.duration_s, scene.EVERY_S).tolist():
-        view = replace(
-            camera,
-            position=camera.position + drift * time_s,
-            target=camera.target + drift * time_s / 2,
-        )
-        machine = film.rig.posed(film.routine.at(time_s))
-        xyxy, shown = raster.visible_boxes([machine], view, machines.SLOTS, film.floor_m)
-        if (is_seen := shown > 10).any():
-            xyxy[WHOLE], shown[WHOLE] = boxes.around(xyxy[is_seen]), shown.sum()
-        rows.append(np.where(shown[:, None] > 10, np.column_stack([xyxy, shown / metre_px**2]), 0))
-    return np.array(rows)
-
-
-def episode(number: int) -> Episode:
-    """Mostly as a site camera sees it; sometimes from high above, or with little of it in view."""
-    rng = np.random.default_rng([1, number])
-    has_breaker = rng.random() < 0.1
-    rig = machines.generated(rng, has_breaker)
-    pace = rng.uniform(0.35, 0.7) if rng.random() < 0.2 else rng.uniform(0.75, 1.3)
-    routine = Routine(rng, rig, pace).until(rng.uniform(0, 4), *HARMLESS)
-    work = Routine.hammer if has_breaker else Routine.dig
-    routine.until(_EPISODE_S, *((work,) if rng.random() < 0.55 else HARMLESS))
-    film = footage.filmed(rng, rig, routine, (384, 216))
-    camera = film.camera
-    if rng.random() < 0.1:
-        camera = replace(camera, position=camera.position * (1, 1, 1.6))
-    if rng.random() < 0.08:
-        target = np.array([0.7 * rig.longest_reach_m, 0, 1.2])
-        camera = replace(camera, target=target, focal=camera.focal * rng.uniform(2, 5))
-    truth = true_boxes(rng, replace(film, camera=camera), 0.08 * (rng.random() < 0.2))
-    return Episode(truth, film.digs)
 
 
 def _examples(rng: Generator, seen: Episode, errors: Errors) -> tuple[Floats, Floats]:
     truth = seen.truth
     times_s = np.arange(len(truth)) * scene.EVERY_S
-    rows = _as_detected(rng, truth, errors)
+    rows = _as_detected(rng, truth, errors) if seen.said is None else seen.said
     # A machine that is quite still is never put to the classifier, so few such moments are needed.
     is_moving = np.abs(np.diff(truth, axis=0, prepend=truth[:1])).any((1, 2))
     is_taken = rng.random(len(truth)) < np.where(is_moving, 0.65, 0.2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from ml.media import pictures, video
 def sights(frames: Iterable[video.Timed], model: Model, zones: Sequence[Zone]) -> Iterator[Sight]:
     watch = guard.Guard(guard.eyes(model), zones)
     for time_s, frame in video.thinned(frames, scene.EVERY_S):
-        yield watch.see(time_s, video.upright(frame, scene.LONGEST_PX))
+        view = partial(video.upright, frame)
+        yield watch.see(time_s, view(scene.LONGEST_PX), view)
 
 
 def analyse_file(

@@ -11,7 +11,7 @@ from ml.detection.detector import Detector
 from ml.excavation.boosting import Forest
 from ml.excavation.classes import ACTIVITIES, MACHINE
 from ml.excavation.rules import Incident, Rule
-from ml.excavation.scene import Cue, Scene
+from ml.excavation.scene import Cue, Scene, View
 from ml.excavation.zones import Zone
 from ml.spans import Span
 
@@ -62,8 +62,8 @@ class Guard:
             if self.rules[zone.key].zone != zone:
                 self.rules[zone.key].redraw(zone)
 
-    def see(self, time_s: float, pixels: Pixels) -> Sight:
-        cues = self.scene.see(time_s, pixels)
+    def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> Sight:
+        cues = self.scene.see(time_s, pixels, view)
         found = self.scene.found
         shown = found[(found.scores >= self.eyes.least_score) & (found.labels != MACHINE)]
         return Sight(

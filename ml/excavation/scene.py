@@ -1,6 +1,6 @@
 """From a camera's pictures to what each machine and worker is doing, and where."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -33,7 +33,10 @@ _ARM = [UPPER_ARM, FOREARM, BUCKET, BREAKER]
 _WORKERS = FAMILIES[1]
 _UNMISTAKABLE = 0.6
 _PAUSED = 0.3
-_SMALL_PX, _CLOSER_LOOKS = 105, 2
+_PLAIN_PX = 170  # the side of a square as large as a machine whose parts are easy to place
+_LEAST_ZOOM, MOST_ZOOM, _CLOSER_LOOKS = 1.35, 2, 2
+
+View = Callable[[int], Pixels]  # one frame, with that many pixels on its longest side
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ class Scene:
         self.detected_s = -np.inf
         self.detected: Pixels | None = None  # the small picture that `found` is from
 
-    def see(self, time_s: float, pixels: Pixels) -> list[Cue]:
-        """`pixels` is at most LONGEST_PX long. A still scene keeps its boxes."""
+    def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> list[Cue]:
+        """`pixels` is LONGEST_PX long, and `view` may show more. A still scene keeps its boxes."""
         small = cv2.resize(
             pixels, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA
         )
@@ -67,9 +70,11 @@ class Scene:
         red, green, blue = cv2.split(cv2.absdiff(small, before))
         changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
         if is_new or changed.sum() >= 6 or time_s - self.detected_s >= STILL_FOR_S:
-            self.found = detect(self.detector, pixels)
+            self.found = detect(self.detector, pixels, view)
             self.detected, self.detected_s = small, time_s
-        size = np.array(pixels.shape[1::-1])
+        return self.cues(time_s, changed, np.array(pixels.shape[1::-1]))
+
+    def cues(self, time_s: float, changed: Pixels, size: Floats) -> list[Cue]:
         cues = [*self._machine_cues(time_s, changed), *self._worker_cues(time_s, changed)]
         return [
             Cue(
@@ -116,18 +121,24 @@ class Scene:
                 yield track, str(label), float(score * is_so[label]), boxes.feet(box)
 
 
-def detect(detector: Detector, pixels: Pixels) -> Boxes:
+def detect(detector: Detector, pixels: Pixels, view: View | None) -> Boxes:
     """A small machine gets a second, closer look, which places its parts much better."""
     found = detector.look(pixels, LONGEST_PX, tracking.FAINT)
     wholes = tracking.machines(found)
-    for box in wholes[boxes.areas(wholes) < _SMALL_PX**2][:_CLOSER_LOOKS]:
+    zooms = np.minimum(_PLAIN_PX / np.sqrt(boxes.areas(wholes)), MOST_ZOOM)
+    if not len(small := np.flatnonzero(zooms >= _LEAST_ZOOM)[:_CLOSER_LOOKS]):
+        return found
+    sharp = view(MOST_ZOOM * LONGEST_PX) if view else pixels
+    finer = max(sharp.shape) / max(pixels.shape)
+    for box, zoom in zip(wholes[small], zooms[small], strict=True):
         half = np.maximum(boxes.sizes(box) / 2 + 20, 48)
-        window = (np.tile(boxes.centres(box), 2) + np.concatenate([-half, half])).round()
-        x1, y1, x2, y2 = window.clip(0, pixels.shape[1::-1] * 2).astype(int).tolist()
-        closer = detector.look(pixels[y1:y2, x1:x2], 2 * max(x2 - x1, y2 - y1), tracking.FAINT)
+        window = np.tile(boxes.centres(box), 2) + np.concatenate([-half, half])
+        x1, y1, x2, y2 = (window * finer).clip(0, sharp.shape[1::-1] * 2).astype(int).tolist()
+        longest_px = round(max(x2 - x1, y2 - y1) * zoom / finer)
+        closer = detector.look(sharp[y1:y2, x1:x2], longest_px, tracking.FAINT).of(ROWS)
         is_within = boxes.inside(found.xyxy, window[None])[:, 0] > 0.8
         others = found[~(is_within & np.isin(found.labels, ROWS))]
-        found = boxes.joined([others, closer.of(ROWS).moved(shift=(x1, y1))])
+        found = boxes.joined([others, closer.moved(shift=(x1, y1)).moved(1 / finer)])
     return found[np.argsort(-found.scores)]
 
 

@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 
 from ml.cards import Model
 from ml.excavation import analyse, features, scene, zones
-from ml.excavation.action import SIZE
 from ml.excavation.boosting import Forest
+from ml.excavation.episodes import SIZE
 from ml.excavation.pictures import Backdrops, any_rig
 from ml.excavation.zones import Zone
 from ml.media import clips, video
@@ -24,7 +24,7 @@ from ml.simulate.machines import Rig
 from ml.simulate.motions import HARMLESS, Routine
 
 SOON_S = 6
-_SEED = 2  # nothing is trained or tuned on these views
+_SEED = 3  # nothing is trained or tuned on these views
 _OTHER_S = 90  # of each view of other movement
 _ZONE_MARGIN_M = 2
 

@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test lint install browser rtsp-server soak soak-cameras load starter starter-excavation ablations
+.PHONY: run test lint install browser rtsp-server mqtt-broker soak soak-cameras load starter starter-excavation ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
 
-test: lint browser rtsp-server  ## Every check that CI runs
+test: lint browser rtsp-server mqtt-broker  ## Every check that CI runs
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
@@ -39,7 +39,10 @@ ablations: .venv/installed  ## The table in docs/sound.md
 install: .venv/installed
 
 browser:
-	@sh scripts/need-package chromium chromium chromium-browser google-chrome
+	@sh scripts/need-package chromium chromium chromium-browser google-chrome "$${SITEPORTAL_TEST_BROWSER:-}"
+
+mqtt-broker:
+	@sh scripts/need-package mosquitto mosquitto /usr/sbin/mosquitto
 
 rtsp-server: | $(BIN)/pip
 	@sh scripts/need-mediamtx "$(CURDIR)/.venv/mediamtx"

@@ -1,4 +1,4 @@
-"""One supervised process: `-m siteportal.child web ENDPOINT`, `worker QUEUES` or `watcher ...`."""
+"""One supervised process: `-m siteportal.child web ENDPOINT`, `worker QUEUES` or `service NAME`."""
 
 import os
 import signal
@@ -13,15 +13,23 @@ def _follow_launcher() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _watch() -> None:
+def _serve(name: str) -> None:
     import django
 
     django.setup()
-    from apps.watch.service import Watcher
-
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    Watcher().run(stopping)
+    if name == "watcher":
+        from apps.watch.service import Watcher
+
+        Watcher().run(stopping)
+    else:
+        from apps.alerts.courier import Courier
+        from apps.uptime import vigil
+
+        os.environ["no_proxy"] = "*"  # a proxy would hide the address that the policy must see
+        vigil.start()
+        Courier().run(stopping)
 
 
 def main(role: str, argument: str) -> None:
@@ -30,8 +38,8 @@ def main(role: str, argument: str) -> None:
         from siteportal.server import serve
 
         serve(argument)
-    elif role == "watcher":
-        _watch()
+    elif role == "service":
+        _serve(argument)
     else:
         from celery.exceptions import SecurityWarning
 

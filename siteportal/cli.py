@@ -2,7 +2,7 @@
 
 import json
 import sys
-from functools import partial
+from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -76,22 +76,52 @@ def main() -> None:
     """SitePortal watches construction sites."""
 
 
-@main.command()
-@click.option("--port", type=click.IntRange(1, 65535), help="Default: 8000, or 8443 with --lan.")
-@data_dir_option
-@click.option("--no-demo", is_flag=True, help="Make no demo project on a first start.")
-@click.option("--lan", is_flag=True, help="Serve the site's network, over HTTPS.")
-@click.option("--public-url", help="With --lan: the address that phones and links use.")
-@click.option("--bind", help="With --lan: the one IPv4 address to listen on. Default: all.")
-@click.option("--cert", type=_FILE, help="With --lan: your own certificate chain, as PEM.")
-@click.option("--key", type=_FILE, help="Its private key, if that is a separate file.")
-def up(data_dir: Path, no_demo: bool, cert: Path | None, key: Path | None, **where: Any) -> None:
-    """Run the whole portal on this machine."""
-    from siteportal import address, launcher
+_UP_OPTIONS = [
+    click.option(
+        "--port", type=click.IntRange(1, 65535), help="Default: 8000, or 8443 with --lan."
+    ),
+    data_dir_option,
+    click.option("--no-demo", is_flag=True, help="Make no demo project on a first start."),
+    click.option("--lan", is_flag=True, help="Serve the site's network, over HTTPS."),
+    click.option("--public-url", help="With --lan: the address that phones and links use."),
+    click.option("--bind", help="With --lan: the one IPv4 address to listen on. Default: all."),
+    click.option("--cert", type=_FILE, help="With --lan: your own certificate chain, as PEM."),
+    click.option("--key", type=_FILE, help="Its private key, if that is a separate file."),
+]
 
-    if (cert and not where["lan"]) or (key and not cert):
+
+def up_options(command: Any) -> Any:
+    return reduce(lambda decorated, option: option(decorated), reversed(_UP_OPTIONS), command)
+
+
+def _address(cert: Path | None, key: Path | None, **options: Any) -> Any:
+    from siteportal import address
+
+    if (cert and not options["lan"]) or (key and not cert):
         raise click.UsageError("--key goes with --cert, and --cert with --lan.")
-    launcher.up(data_dir.resolve(), address.choose(**where), cert, key, demo=not no_demo)
+    return address.choose(**{name: options[name] for name in ("port", "lan", "public_url", "bind")})
+
+
+@main.command()
+@up_options
+def up(data_dir: Path, no_demo: bool, **options: Any) -> None:
+    """Run the whole portal on this machine."""
+    from siteportal import launcher
+
+    address, cert, key = _address(**options), options["cert"], options["key"]
+    launcher.up(data_dir.resolve(), address, cert, key, demo=not no_demo)
+
+
+@main.command()
+@up_options
+@click.option("--remove", is_flag=True, help="Stop it, and no longer start it at boot.")
+def autostart(remove: bool, **options: Any) -> None:
+    """Run `up` with these options now, and whenever this machine starts."""
+    from siteportal import autostart
+
+    if not remove:
+        _address(**options)
+    click.echo(autostart.remove() if remove else autostart.install(options))
 
 
 @main.command("password-link")
@@ -198,11 +228,15 @@ def evaluate(
 
 
 @main.command()
-@click.argument("name", type=click.Choice(BUILT), default="sound")
+@click.argument("name", type=click.Choice([*BUILT, "alerts"]), default="sound")
 @click.option("--minutes", type=click.IntRange(1, 600), help="Default: 20 of sound, or 2 of video.")
 @json_option
 def bench(name: str, minutes: int | None, as_json: bool) -> None:
-    """Time a stock pipeline and ours on the same input."""
-    minutes = minutes or (20 if name == "sound" else 2)
-    result = {"name": name, **import_module(f"ml.{name}.bench").run(cards.starter(name), minutes)}
+    """Time a stock pipeline and ours on the same input, or an alert's way to the browsers."""
+    if name == "alerts":
+        figures = import_module("siteportal.bench_alerts").run()
+    else:
+        minutes = minutes or (20 if name == "sound" else 2)
+        figures = import_module(f"ml.{name}.bench").run(cards.starter(name), minutes)
+    result = {"name": name, **figures}
     click.echo(json.dumps(result) if as_json else "\n".join(f"{k}: {v}" for k, v in result.items()))

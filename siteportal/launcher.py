@@ -75,7 +75,8 @@ def _supervise(address: Address, endpoint: str, greeting: str) -> None:
         supervisor.Child("web", endpoint),
         supervisor.Child("worker", "live"),
         supervisor.Child("worker", "analysis"),
-        supervisor.Child("watcher", "cameras"),
+        supervisor.Child("service", "watcher"),
+        supervisor.Child("service", "courier"),
     ]
     for child in children:
         child.start()

@@ -33,13 +33,21 @@ ALLOW_PRIVATE_NETWORKS = env.bool("SITEPORTAL_ALLOW_PRIVATE_NETWORKS", True)
 ALLOWED_NETWORKS = [
     str(ip_network(n.strip())) for n in env.list("SITEPORTAL_ALLOWED_NETWORKS", default=[])
 ]
-SWEEPS = ["apps.zones.unwatched.sweep"]  # what each worker also runs, every few seconds
+TWILIO_URL = env.str("SITEPORTAL_TWILIO_URL", "https://api.twilio.com").rstrip("/")
+# What each worker also runs, every few seconds.
+SWEEPS = [
+    "apps.uptime.downtime.sweep",
+    "apps.zones.unwatched.sweep",
+    "apps.permits.reminders.sweep",
+]
 
 INSTALLED_APPS = [
     "apps.overview",
+    "apps.uptime",
     "apps.activity",
     "apps.zones",
     "apps.cameras",
+    "apps.permits",
     "apps.recordings",
     "apps.alerts",
     "apps.jobs",
@@ -182,6 +190,11 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "AlertState": "apps.alerts.models.Alert.State",
         "CameraState": "apps.cameras.models.Camera.State",
+        "DeliveryState": "apps.alerts.models.Delivery.State",
+        "PermitState": "apps.permits.models.Permit.State",
+        "Severity": "apps.alerts.kinds.Severity",
+        "Answer": ["acknowledged", "resolved", "wrong"],
+        "RoutedKind": "apps.alerts.kinds.ROUTED",
         "JobState": "apps.jobs.models.Job.State",
         "Role": "apps.projects.roles.Role",
     },

@@ -30,7 +30,8 @@ class Child:
     def revive(self) -> None:
         """Start again if it has died, but not in a tight loop."""
         if self.process.poll() is not None and time.monotonic() - self.started > _LEAST_LIFE_S:
-            print(f"The {self.role} process stopped. Starting it again.", file=sys.stderr)
+            name = self.argument if self.role == "service" else self.role
+            print(f"The {name} process stopped. Starting it again.", file=sys.stderr)
             self.kill()
             self.start()
 

@@ -12,6 +12,7 @@ from apps.live.consumer import LiveConsumer, NoSuchSocket
 from apps.overview import urls as overview
 from apps.projects import urls as projects
 from apps.recordings import urls as recordings
+from apps.uptime import urls as uptime
 from apps.web.schema import Schema
 from apps.zones import urls as zones
 
@@ -20,7 +21,11 @@ PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
 
 urlpatterns = [
     path("api/schema/", Schema.as_view(), name="schema"),
-    *(route for app in (accounts, projects, recordings, overview) for route in app.urlpatterns),
+    *(
+        route
+        for app in (accounts, projects, recordings, overview, uptime)
+        for route in app.urlpatterns
+    ),
     *(
         path(PROJECT_PAGES, include(app.project_pages))
         for app in (overview, activity, zones, cameras, recordings, alerts, jobs, projects)

@@ -7,7 +7,8 @@ from filelock import FileLock
 
 import siteportal.celery  # noqa: F401
 from ml.simulate import examples
-from tests.running import Portal
+from tests import standins
+from tests.running import Portal, until
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -54,7 +55,7 @@ def rendered(_common):
 
 @pytest.fixture(scope="session")
 def portal(tmp_path_factory):
-    """`siteportal up` itself: Daphne, two Celery workers, the watcher and SQLite."""
+    """`siteportal up` itself: Daphne, the Celery workers, the watcher, the courier and SQLite."""
     with Portal(tmp_path_factory.mktemp("portal")) as running:
         yield running
         assert "Traceback" not in running.output()
@@ -65,3 +66,29 @@ def site(portal):
     """A new project in the running portal, with its owner's API client."""
     with portal.new_project() as client:
         yield client
+        until(portal.is_healthy)
+        client.silence()
+
+
+@pytest.fixture
+def receiver():
+    with standins.Receiver() as server:
+        yield server
+
+
+@pytest.fixture
+def twilio():
+    with standins.Twilio() as server:
+        yield server
+
+
+@pytest.fixture
+def mailbox():
+    with standins.Mailbox() as server:
+        yield server
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with standins.Broker(tmp_path) as server:
+        yield server

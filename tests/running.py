@@ -55,6 +55,11 @@ class Portal:
     def output(self):
         return (self.folder / "log").read_text()
 
+    def is_healthy(self):
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/healthz", trust_env=False).is_success
+        return False
+
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
@@ -97,6 +102,13 @@ class Site(httpx.Client):
         offset = {"Upload-Offset": str(upload["offset"])}
         sent = self.patch(f"uploads/{upload['id']}/", content=chunk, headers=offset)
         return sent.raise_for_status().json()
+
+    def silence(self):
+        """Or its alarms would ring in the next test's project."""
+        for camera in self.get("cameras/").json()["results"]:
+            self.delete(f"cameras/{camera['id']}/")
+        ids = [alert["id"] for alert in self.get("alerts/").json()["results"]]
+        self.post("alerts/answer/", json={"ids": ids, "state": "resolved"})
 
     def job(self, recording):
         return self.get(f"recordings/{recording}/").json()["job"]

@@ -14,4 +14,5 @@ from siteportal.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 PUBLIC_URL = "https://site.test:8443"
+SESSION_COOKIE_AGE = 20 * 365 * 86400  # tests move the clock
 WHITENOISE_AUTOREFRESH = True  # or each new client lists every static file

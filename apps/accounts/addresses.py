@@ -26,13 +26,17 @@ def allowed(organisation: Organisation, host: str) -> list[Address]:
     """Where the name leads now. Connect to one of these, never to the name, which may change."""
     addresses = _resolved(host)
     for address in addresses:
-        if not is_allowed(organisation, address):
-            kind = "this computer itself" if _plain(address).is_loopback else "a closed network"
-            raise BadInputError(
-                f"{host} is on {kind}, which the portal may not connect to. "
-                "Its operator can allow that network under Operate the portal."
-            )
+        check(organisation, address, host)
     return addresses
+
+
+def check(organisation: Organisation, address: Address | str, host: str = "") -> None:
+    if not is_allowed(organisation, address := ip_address(address)):
+        kind = "this computer itself" if _plain(address).is_loopback else "a closed network"
+        raise BadInputError(
+            f"{host or address} is on {kind}, which the portal may not connect to. "
+            "Its operator can allow that network under Operate the portal."
+        )
 
 
 def is_allowed(organisation: Organisation, address: Address) -> bool:

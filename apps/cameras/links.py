@@ -1,19 +1,16 @@
 """A camera's full address. Any part of it may hold a password, so all of it is kept encrypted."""
 
-import base64
-import json
 import re
 from dataclasses import astuple, dataclass, field, replace
 from urllib.parse import quote, unquote, urlsplit
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.core.exceptions import ValidationError
-from django.utils.crypto import salted_hmac
 
-from ml.errors import BadInputError
+from apps.accounts import sealing
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 EXAMPLE = "rtsp://192.168.1.64:554/stream1"
+_SEALED = "camera address"
 _LONGEST_LOGIN = 120  # FFmpeg cuts off a longer one, once it is escaped
 # The last @ ends a login, since people paste passwords with @, # and / in them unescaped.
 _PARTS = re.compile(
@@ -58,16 +55,11 @@ class Link:
         return f"{quote(self.user, safe='')}:{quote(self.password, safe='')}@"
 
     def sealed(self) -> str:
-        return _cipher().encrypt(json.dumps(astuple(self)).encode()).decode()
+        return sealing.seal(_SEALED, astuple(self))
 
 
 def unsealed(sealed: str) -> Link:
-    try:
-        return Link(*json.loads(_cipher().decrypt(sealed)))
-    except InvalidToken:
-        raise BadInputError(
-            "Its address was stored under another secret key. Enter the address again."
-        ) from None
+    return Link(*sealing.unseal(_SEALED, sealed))
 
 
 def readings(address: str, user: str = "", password: str = "") -> list[Link]:
@@ -106,8 +98,3 @@ def without_secrets(address: str) -> str:
 
 def _refused(why: str) -> ValidationError:
     return ValidationError({"address": why})
-
-
-def _cipher() -> Fernet:
-    key = salted_hmac("camera address", "", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))

@@ -2,18 +2,16 @@
 
 import errno
 import logging
-import threading
-from collections.abc import Callable
 from typing import Any
 
 from celery import shared_task
 from celery.signals import worker_ready
 from django.conf import settings
-from django.db import connection
 from django.utils.module_loading import import_string
 
 from apps.jobs import leases, services
 from apps.jobs.models import Job
+from apps.jobs.repeating import repeat
 from apps.live import events
 from apps.projects.tenancy import inside
 from ml.errors import BadInputError
@@ -26,7 +24,7 @@ logger = logging.getLogger(__name__)
 @shared_task(name=services.DRAIN_TASK)
 def drain(queue: str) -> None:
     while not leases.worker_is_stopping() and (lease := leases.claim(queue)):
-        heartbeat = _repeat(lease.renew, _BEAT_S)
+        heartbeat = repeat(lease.renew, _BEAT_S)
         try:
             with inside(lease.job.project):
                 _run(lease)
@@ -54,23 +52,7 @@ def _run(lease: leases.Lease) -> None:
 
 @worker_ready.connect
 def _start_sweeping(**_: Any) -> None:
-    _repeat(leases.sweep, _BEAT_S)
-    _repeat(events.prune, 600)
+    repeat(leases.sweep, _BEAT_S)
+    repeat(events.prune, 600)
     for name in settings.SWEEPS:
-        _repeat(import_string(name), _BEAT_S)
-
-
-def _repeat(action: Callable[[], object], every_s: float) -> threading.Event:
-    """Run on a thread of its own until the returned event is set."""
-    stop = threading.Event()
-
-    def loop() -> None:
-        while not stop.wait(every_s):
-            try:
-                action()
-            except Exception:
-                logger.exception("%s failed, and will run again", action.__name__)
-        connection.close()
-
-    threading.Thread(target=loop, daemon=True).start()
-    return stop
+        repeat(import_string(name), _BEAT_S)

@@ -11,7 +11,7 @@ from django_scopes import scopes_disabled
 from apps.live.models import Event
 from apps.projects.models import Project
 
-Kind = Literal["alert", "camera", "job", "recording", "sensor", "spans"]
+Kind = Literal["alert", "camera", "delivery", "job", "permit", "recording", "sensor", "spans"]
 KEPT = timedelta(days=1)
 
 

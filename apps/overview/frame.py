@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from apps.accounts.access import Right
 from apps.accounts.models import User
-from apps.alerts import services as alerts
+from apps.alerts import banner
 from apps.projects import tenancy
 from apps.projects.models import Project
 
@@ -33,10 +33,9 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     project = current_project(request, projects)
 
     @cache
-    def waiting() -> dict[str, Any]:
+    def waiting() -> banner.Waiting:
         assert project
-        with tenancy.inside(project):
-            return alerts.waiting()
+        return banner.waiting(projects, project)
 
     rights = getattr(request, "rights", ())
     can = {right.value: right in rights for right in Right}

@@ -20,6 +20,7 @@ from apps.accounts import services as accounts
 from apps.accounts.models import Organisation
 from apps.activity import totals
 from apps.activity.view import View, latest
+from apps.alerts import reach
 from apps.alerts.models import Alert
 from apps.cameras.models import Camera
 from apps.jobs.models import Job
@@ -55,6 +56,8 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
     day = today if today.is_known or not last.is_known else last
     context = {
         "alerts": Alert.objects.filter(state__in=Alert.UNCLOSED)[:5],
+        "reach": reach.now(request.project),
+        "others": reach.by_area(request.project),
         "wall": wall(),
         "cameras": _cameras(),
         "day": day,

@@ -90,7 +90,7 @@ class NewcomerForm(forms.Form):
 
 class NetworksForm(forms.Form):
     networks = forms.CharField(
-        label="Closed networks that its cameras may be on",
+        label="Closed networks that its cameras and alert channels may be on",
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 4}),

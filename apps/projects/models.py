@@ -60,6 +60,9 @@ class Project(InOrganisation):
     def out_of_hours(self, start_ts: float, end_ts: float) -> list[Interval]:
         return hours.outside(self.working_hours, self.zone, start_ts, end_ts)
 
+    def is_closed(self, at_ts: float) -> bool:
+        return any(start <= at_ts for start, _ in self.out_of_hours(at_ts, at_ts + 1))
+
 
 class InProject(models.Model):
     """A row that can be queried only inside its project's scope."""

@@ -76,7 +76,9 @@ def delete_area(area: Area, actor: User) -> None:
     try:
         area.delete()
     except RestrictedError:
-        raise ValidationError("This area has recordings or devices. Rename it instead.") from None
+        raise ValidationError(
+            "This area has recordings, devices or alert settings. Rename it instead."
+        ) from None
     audit(area.project, actor, "deleted an area", area.name)
 
 

@@ -139,6 +139,7 @@ def evidence(recording: Recording, start_ts: float, end_ts: float) -> dict[str, 
     camera = None if recording.is_sound else recording.sensor
     return {
         "place": camera.place if camera else recording.place,
+        "area_id": recording.area_id or (camera and camera.area_id),
         "start_ts": start_ts,
         "end_ts": end_ts,
         "link": recording.chart_url(start_ts, end_ts),

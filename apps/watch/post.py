@@ -76,7 +76,7 @@ class Post:
         pixels = video.upright(frame, scene.LONGEST_PX)
         was, self.condition = self.condition, self.health.see(taken_ts, pixels)
         self.guard.rezone(zones.widened(self.zones) if self.health.is_elsewhere else self.zones)
-        sight = self.guard.see(taken_ts, pixels)
+        sight = self.guard.see(taken_ts, pixels, partial(video.upright, frame))
         self.sights.append(sight)
         self.ledger.add(sight, self.condition == Camera.State.WATCHING)
         self.going.update(sight.incidents)
@@ -115,7 +115,7 @@ class Post:
                 for incident in self.going:
                     has_moved = self.health.is_elsewhere
                     alert, is_new = incidents.report(recording, incident, has_moved=has_moved)
-                    raised += [(alert, incident)] * is_new
+                    raised += [(alert, incident)] if alert and is_new else []
                 if camera.state != self.condition:
                     publish(camera.project, "camera", id=camera.pk)
         self.going, self.lags_s = set(), []

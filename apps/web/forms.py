@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.web import times
@@ -32,6 +32,12 @@ class ClockInput(forms.TextInput):
         return super().format_value(value)
 
 
+class MinuteInput(ClockInput):
+    def format_value(self, value: Any) -> str | None:
+        shown = super().format_value(value)
+        return shown[:16] if shown and isinstance(value, float) else shown
+
+
 class ClockField(forms.Field):
     """A local date and time. Cleans to every moment that it can mean: two when clocks go back."""
 
@@ -44,6 +50,19 @@ class ClockField(forms.Field):
             return times.readings(datetime.fromisoformat(value).replace(tzinfo=None))
         except ValueError:
             raise ValidationError("Give a date and a time.") from None
+
+
+class EdgeField(ClockField):
+    """An edge of a window, to the minute. Of two readings, `pick` takes the narrower window's."""
+
+    widget = MinuteInput()
+
+    def __init__(self, pick: Callable[[list[float]], float], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.pick = pick
+
+    def clean(self, value: Any) -> float:
+        return self.pick(super().clean(value))
 
 
 def posted(request: HttpRequest) -> Any:
@@ -61,6 +80,21 @@ def submit(form: forms.BaseForm, service: Callable[..., Result]) -> Result | Non
         for name, problems in error.update_error_dict({}).items():
             form.add_error(name if name in form.fields else None, ValidationError(problems))
         return None
+
+
+def edit(
+    request: HttpRequest,
+    form: forms.BaseForm,
+    service: Callable[..., object],
+    title: str,
+    back: str,
+    action: str = "Save",
+) -> HttpResponse:
+    """The whole view of a page that is one form."""
+    if submit(form, service):
+        return redirect(back)
+    context = {"form": form, "title": title, "back": back, "action": action}
+    return render(request, "form_page.html", context)
 
 
 def act(

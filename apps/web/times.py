@@ -20,6 +20,10 @@ def iso(ts: float, zone: tzinfo | None = None) -> str:
     return local(round(ts, 3), zone).isoformat(timespec="milliseconds")
 
 
+def briefly(ts: float) -> str:
+    return f"{local(ts):%a %-d %b %H:%M %Z}"
+
+
 def midnight_ts(day: date) -> float:
     return datetime.combine(day, time(), timezone.get_current_timezone()).timestamp()
 

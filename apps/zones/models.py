@@ -1,6 +1,7 @@
 from django.db import models
 
 from apps.cameras.models import Camera
+from apps.permits.models import Permit
 from apps.projects.models import InProject
 from ml.excavation import zones
 
@@ -17,6 +18,7 @@ class Zone(InProject):
     name = models.CharField(max_length=100)
     outline = models.JSONField(help_text="Corners, as [x, y] in fractions of the picture.")
     sensitivity = models.CharField(max_length=10, choices=Sensitivity, default=Sensitivity.NORMAL)
+    permits = models.ManyToManyField(Permit, related_name="zones")
 
     class Meta:
         ordering = ["name", "pk"]

@@ -10,6 +10,7 @@ from apps.cameras import snapshots
 from apps.cameras.models import Camera
 from apps.jobs.leases import Lease
 from apps.live.events import publish
+from apps.permits import cover
 from apps.recordings import findings, senses, services
 from apps.recordings.models import Recording
 from apps.zones import evidence, incidents
@@ -36,6 +37,7 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     has_moved = not health.is_same_view(snapshots.pixels(camera), picture)
     with lease.commit():
         services.note_header(recording, header)
+        cover.forget(recording)
         publish(camera.project, "camera", id=camera.pk)
     if recording.start_ts is not None:
         _Review(lease, recording, has_moved).run(zones.widened(plain) if has_moved else plain)
@@ -59,8 +61,9 @@ class _Review:
         self.ledger, self.sights = Ledger(self.zero_ts), evidence.memory()
         self.reel: deque[tuple[float, Pixels]] = deque()
         self.going: set[Incident] = set()
-        self.alerts: dict[Incident, Alert] = {}
-        self.unfilmed: list[Incident] = []
+        self.known: set[Incident] = set()  # those with an alert
+        self.alerts: set[Alert] = set()
+        self.unfilmed: list[tuple[Alert, Incident, float]] = []
         self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()
 
     def run(self, watched: list[zones.Zone]) -> None:
@@ -74,9 +77,9 @@ class _Review:
         with self.lease.commit():
             services.note(self.recording, duration_s=self.read_s)
             earlier = Alert.objects.filter(source=self.recording.source, state__in=Alert.UNCLOSED)
-            for alert in earlier.exclude(pk__in=[each.pk for each in self.alerts.values()]):
+            for alert in earlier.exclude(pk__in=[each.pk for each in self.alerts]):
                 alerts.withdraw(
-                    alert, "With the zones as they are now, the video does not show it."
+                    alert, "With the zones and permits as they are now, the video does not show it."
                 )
 
     def _frames(self) -> Iterator[video.Timed]:
@@ -93,13 +96,8 @@ class _Review:
         self.sights.append(sight)
         self.ledger.add(sight, not health.is_dark(sight.pixels))
         self.going.update(sight.incidents)
-        fresh = [incident for incident in sight.incidents if incident not in self.alerts]
-        if fresh or time.monotonic() - self.written_at > _WRITE_EVERY_S:
+        if self.going - self.known or time.monotonic() - self.written_at > _WRITE_EVERY_S:
             self._write()
-        for incident in fresh:
-            if (alert := self.alerts[incident]).is_unclosed:
-                evidence.keep_still(alert, incident, self.reel[-1][1], self.sights)
-                self.unfilmed.append(incident)
 
     def _write(self, is_last: bool = False) -> None:
         recording, analysis = self.recording, self.lease.job.lease
@@ -109,15 +107,21 @@ class _Review:
             edges = self.zero_ts + self.written_s, self.zero_ts + self.read_s
             findings.clear_earlier(recording, analysis, *edges)
             self.ledger.write(recording, senses.version_of(self.model), analysis)
-            for incident in self.going:
-                self.alerts[incident] = incidents.report(
-                    recording, incident, self.zero_ts, self.has_moved
-                )[0]
+            reported = [
+                (incidents.report(recording, each, self.zero_ts, self.has_moved)[0], each)
+                for each in self.going
+            ]
+        for alert, incident in reported:
+            if alert and alert not in self.alerts:
+                self.alerts.add(alert)
+                if alert.is_unclosed:
+                    evidence.keep_still(alert, incident, self.reel[-1][1], self.sights)
+                    self.unfilmed.append((alert, incident, self.sights[-1].time_s))
+        self.known |= {each for alert, each in reported if alert}
         self.going, self.written_s, self.written_at = set(), self.read_s, time.monotonic()
         if is_last:
             self._film(self.read_s)
 
     def _film(self, raised_by_s: float) -> None:
-        while self.unfilmed and self.unfilmed[0].raised_s <= raised_by_s:
-            incident = self.unfilmed.pop(0)
-            evidence.keep_clip(self.alerts[incident], incident, incident.raised_s, self.reel)
+        while self.unfilmed and self.unfilmed[0][2] <= raised_by_s:
+            evidence.keep_clip(*self.unfilmed.pop(0), self.reel)

@@ -12,6 +12,7 @@ from apps.accounts.access import Right, only, writes_need
 from apps.alerts.models import Alert
 from apps.cameras import snapshots
 from apps.cameras.models import SENSE, Camera
+from apps.permits.models import Permit, in_force
 from apps.projects.gate import PortalRequest
 from apps.recordings import senses
 from apps.recordings.models import Recording
@@ -41,9 +42,7 @@ class ZoneForm(forms.Form):
 def tile(camera: Camera) -> dict[str, Any]:
     """What the wall shows of a camera."""
     zones = list(camera.zones.all())
-    alarms = Alert.objects.filter(
-        state=Alert.State.OPEN, is_alarm=True, subject__in=[subject(zone.pk) for zone in zones]
-    )
+    alarms = Alert.objects.filter(Alert.RINGING, subject__in=[subject(zone.pk) for zone in zones])
     return {
         "camera": camera,
         "zones": zones,
@@ -58,6 +57,7 @@ def camera(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     context = {
         "tile": (its := tile(found)),
         "alerts": _alerts(found.subject, *(subject(zone.pk) for zone in its["zones"])),
+        "permits": Permit.objects.filter(in_force(), zones__in=its["zones"]).distinct(),
         "videos": videos.select_related("job")[:10],
         "upload_form": UploadForm(auto_id="upload-%s", with_area=False),
         **pending(videos),

@@ -1,6 +1,6 @@
 // The project's socket. Each event becomes a `live:<kind>` event on the body, for htmx and widgets.
 
-const KINDS = ["alert", "camera", "job", "recording", "sensor", "spans"];
+const KINDS = ["alert", "camera", "delivery", "job", "permit", "recording", "sensor", "spans"];
 const SILENCE_MS = 15000; // the server sends a pulse every 5 s
 const GATHER_MS = 500;
 const TICK_MS = 10000;
@@ -9,6 +9,7 @@ const indicator = document.getElementById("connection");
 const gathering = new Map();
 let after = indicator.dataset.after;
 let waitMs = 500;
+let current;
 
 /** At once, then at most twice a second however many more arrive. */
 function announce(kind) {
@@ -27,8 +28,14 @@ function show(state, text) {
   indicator.textContent = text;
 }
 
+/** So that "Who would hear it?" can tell a browser that would sound from one that would not. */
+export function sayIfArmed() {
+  const armed = document.getElementById("alarm-sound").dataset.state === "up";
+  if (current?.readyState === WebSocket.OPEN) current.send(JSON.stringify({ armed }));
+}
+
 function connect() {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}${indicator.dataset.socket}?after=${after}`);
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}${indicator.dataset.socket}?after=${after}&all=1`);
   let watchdog;
   const drop = (event) => {
     clearTimeout(watchdog);
@@ -49,6 +56,8 @@ function connect() {
     if (indicator.dataset.state === "down") KINDS.forEach(announce);
     waitMs = 500;
     show("up", "Live");
+    current = socket;
+    sayIfArmed();
   };
   socket.onmessage = ({ data }) => {
     expectMore();

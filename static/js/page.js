@@ -23,6 +23,11 @@ document.addEventListener("click", ({ target }) => {
   closeMenus(target);
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.ticks) return;
+  for (const box of document.getElementsByName(target.dataset.ticks)) box.checked = target.checked;
+});
+
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
 
 document.addEventListener("submit", (event) => {

@@ -74,9 +74,9 @@ class Tenant:
     def inside(self):
         return tenancy.inside(self.project)
 
-    def call(self, method, path, expect=None, by=None, **fields):
-        send = getattr(by or self.owner, method)
-        if method == "get":
+    def call(self, verb, path, expect=None, by=None, **fields):
+        send = getattr(by or self.owner, verb)
+        if verb == "get":
             response = send(self.api + path, fields)
         else:
             response = send(self.api + path, fields, content_type="application/json")

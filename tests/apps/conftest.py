@@ -1,7 +1,8 @@
 import pytest
+import time_machine
 from django.core.cache import cache
 
-from tests.apps.cast import Tenant
+from tests.apps.cast import MONDAY_9AM, Tenant, ts
 
 
 @pytest.fixture(autouse=True)
@@ -18,3 +19,10 @@ def acme():
 @pytest.fixture
 def rival():
     return Tenant("Rival")
+
+
+@pytest.fixture
+def clock():
+    """It stands at 11:00 on a working Monday, until the test moves it."""
+    with time_machine.travel(ts(MONDAY_9AM) + 7200, tick=False) as traveller:
+        yield traveller

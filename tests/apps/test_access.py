@@ -5,6 +5,7 @@ closed as the default for its place, until a line below says otherwise.
 """
 
 import re
+import time
 
 from asgiref.sync import async_to_sync
 from channels.testing import WebsocketCommunicator
@@ -31,11 +32,16 @@ PUBLIC = {
 }
 # Route names -> who may read, and who may change.
 RIGHTS = {
-    r"(api-)?(operator|password-link|networks)": ({"operator"}, {"operator"}),
+    r"(api-)?(operator|password-link|networks|uptime)": ({"operator"}, {"operator"}),
     r"api-organisation|api-org-projects-list": (MEMBERS, OWNER),
     r"project-delete": (OWNER, OWNER),
     r"(api-)?(people|audit|invitations)(-list|-detail)?|person|area|sensor": (MANAGERS, MANAGERS),
     r"camera-(new|settings)": (MANAGERS, MANAGERS),
+    r"channels?(-new)?|api-channels-.*|route(-new)?": (MANAGERS, MANAGERS),
+    r"(api-)?contact": (MANAGERS, MANAGERS),  # of somebody else
+    r"contact-test": ({"supervisor", *MANAGERS}, MANAGERS),
+    r"alerts|reach|api-(mutes|permits)-.*": (READERS, {"supervisor", *MANAGERS}),
+    r"mute-(new|like|end)|permit-.*": ({"supervisor", *MANAGERS}, {"supervisor", *MANAGERS}),
     r"zone|api-zones-.*|api-confirm": (READERS, {"supervisor", *MANAGERS}),
     r"zone-(new|delete)|camera-confirm": ({"supervisor", *MANAGERS}, {"supervisor", *MANAGERS}),
     r"api-uploads-.*|api-chunks": ({"device", *MANAGERS}, {"device", *MANAGERS}),
@@ -107,10 +113,19 @@ def furnish(tenant, dig):
         member = Member.objects.get(user__email__startswith="spare")
     camera, film = tenant.film(dig)
     tenant.post(f"alerts/{tenant.get('alerts/')[0]['id']}/answer/", state="wrong")
+    tenant.person("supervisor", "deputy")
+    hook, zone = {"url": "http://192.168.0.9/"}, tenant.get("zones/")[0]["id"]
+    window = {"start": time.time(), "end": time.time() + 600}
+    permit = {"reference": "P1", "issuer": "Site", "method": "hand", "zones": [zone], **window}
     ids = {
+        "contacts": tenant.get("reach/")["people"][0]["member"],
+        "channels": tenant.post("channels/", name="H", transport="webhook", settings=hook)["id"],
+        "routes": tenant.post("routes/", first=["manager"])["id"],
+        "mutes": tenant.post("mutes/", kinds=["digging"], reason="Test", **window)["id"],
+        "permits": tenant.post("permits/", **permit)["id"],
         "orgs": tenant.organisation.pk,
         "cameras": camera["id"],
-        "zones": tenant.get("zones/")[0]["id"],
+        "zones": zone,
         "films": film["id"],
         "recordings": recording["id"],
         "jobs": recording["job"]["id"],
@@ -143,6 +158,7 @@ def methods(view):
 def fill(route, place, ids):
     if route.endswith("recordings/<int:pk>/picture/"):
         ids = ids | {"recordings": ids["films"]}
+    route = route.replace("<slug:transport>", "sms")
     route = route.replace("<slug:org>", place[0]).replace("<slug:project>", place[1])
     return "/" + re.sub(r"(\w+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
 

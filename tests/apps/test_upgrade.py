@@ -8,13 +8,14 @@ from tests.apps.cast import MONDAY_10PM
 
 
 @pytest.mark.django_db(transaction=True)
-def test_sound_data_is_the_same_after_the_camera_migrations(acme):
+def test_sound_data_is_the_same_after_the_later_migrations(acme):
     acme.post("sensors/", name="Mic")
     acme.upload(start=MONDAY_10PM)
     lists = ("sensors/", "recordings/", "uploads/", "spans/", "alerts/")
     before = [acme.get(path) for path in lists]
+    later = ("zones", "permits", "cameras")
     earlier = [(app, "0001_initial") for app in ("accounts", "alerts", "recordings")]
-    MigrationExecutor(connection).migrate([("zones", None), ("cameras", None), *earlier])
+    MigrationExecutor(connection).migrate([*((app, None) for app in later), *earlier])
     assert "cameras_camera" not in connection.introspection.table_names()
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())

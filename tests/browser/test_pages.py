@@ -1,6 +1,7 @@
 """Follows every link, with markup in every name."""
 
 import re
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,21 +16,22 @@ MARKUP = "<img src=x><b>&amp;" + "W" * 60
 
 @pytest.mark.parametrize(("width", "scheme"), [(1440, "light"), (390, "dark")])
 def test_every_page_is_accessible_fits_and_keeps_text_as_text(
-    owners_page, portal, rendered, width, scheme
+    owners_page, portal, site, rendered, width, scheme
 ):
-    with portal.new_project(name=MARKUP) as site:
-        area = site.post("areas/", json={"name": MARKUP}).json()["id"]
-        site.post("sensors/", json={"name": MARKUP, "area": area})
-        site.post("invitations/", json={"email": "new@example.com", "roles": ["viewer"]})
-        camera = site.post("cameras/", json={"name": MARKUP}).json()["id"]
-        site.post("zones/", json={"camera": camera, "name": MARKUP, "outline": TRENCH})
-        site.upload(b"", MARKUP)
-        site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
-        recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
-        site.patch(f"recordings/{recording}/", json={"area": area})
-        site.finished(
-            site.upload(rendered("dig").read_bytes(), MARKUP, "2026-06-01T22:00:20", camera=camera)
-        )
+    site.patch("", json={"name": MARKUP})
+    area = site.post("areas/", json={"name": MARKUP}).json()["id"]
+    site.post("sensors/", json={"name": MARKUP, "area": area})
+    site.post("invitations/", json={"email": "new@example.com", "roles": ["viewer"]})
+    camera = site.post("cameras/", json={"name": MARKUP}).json()["id"]
+    zone = site.post("zones/", json={"camera": camera, "name": MARKUP, "outline": TRENCH})
+    furnish_alerts(site, zone.json()["id"], area)
+    site.upload(b"", MARKUP)
+    site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
+    recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
+    site.patch(f"recordings/{recording}/", json={"area": area})
+    site.finished(
+        site.upload(rendered("dig").read_bytes(), MARKUP, "2026-06-01T22:00:20", camera=camera)
+    )
     page = owners_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
     waiting, seen, faults = [site.pages], set(), []
     page.on("request", lambda r: r.url.startswith((portal.url, "data:")) or faults.append(r.url))
@@ -57,4 +59,18 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
                 faults.append((path, found["id"], found["nodes"][0]["html"][:200]))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
     assert faults == []
-    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 31
+    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 50
+
+
+def furnish_alerts(site, zone, area):
+    """The channel is turned off, so nothing is sent to its address."""
+    window = {"start": time.time(), "end": time.time() + 7200}
+    hook = {"transport": "webhook", "settings": {"url": "http://192.168.0.9/"}, "is_on": False}
+    for path, fields in {
+        "permits/": {"reference": MARKUP[:60], "issuer": MARKUP, "method": "hand", "zones": [zone]},
+        "channels/": {"name": MARKUP, "area": area, **hook},
+        "routes/": {"area": area, "first": ["manager"]},
+        "mutes/": {"kinds": ["digging"], "reason": MARKUP},
+        "alerts/drill/": {"area": area},
+    }.items():
+        site.post(path, json=fields | window).raise_for_status()

@@ -14,7 +14,7 @@ from apps.accounts.access import Right, only
 from apps.accounts.models import Organisation, User
 from apps.projects import forms, invitations
 from apps.projects.gate import PortalRequest
-from apps.web.forms import paginate, posted, submit
+from apps.web.forms import edit, paginate, posted, submit
 
 
 @only(Right.OPERATE)
@@ -36,10 +36,8 @@ def networks(request: PortalRequest, pk: int) -> HttpResponse:
     form = forms.NetworksForm(
         posted(request), initial={"networks": "\n".join(organisation.networks)}
     )
-    if submit(form, partial(addresses.grant, organisation, request.user)):
-        return redirect(back)
-    context = {"form": form, "title": f"Networks for {organisation}", "back": back}
-    return render(request, "form_page.html", context)
+    save = partial(addresses.grant, organisation, request.user)
+    return edit(request, form, save, f"Networks for {organisation}", back)
 
 
 @only(Right.OPERATE)

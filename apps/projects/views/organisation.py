@@ -13,7 +13,7 @@ from apps.accounts.models import AuditEntry, Member
 from apps.projects import forms, invitations, services
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Invitation
-from apps.web.forms import act, paginate, posted, submit
+from apps.web.forms import act, edit, paginate, posted, submit
 
 
 @only(Right.OWN)
@@ -33,10 +33,8 @@ def members(request: PortalRequest, org: str) -> HttpResponse:
 def rename(request: PortalRequest, org: str) -> HttpResponse:
     form = forms.OrganisationForm(posted(request), initial={"name": request.organisation.name})
     back = reverse("members", args=[org])
-    if submit(form, partial(accounts.rename_organisation, request.organisation, request.user)):
-        return redirect(back)
-    context = {"form": form, "title": "Rename the organisation", "back": back}
-    return render(request, "form_page.html", context)
+    save = partial(accounts.rename_organisation, request.organisation, request.user)
+    return edit(request, form, save, "Rename the organisation", back)
 
 
 @only(Right.OWN)

@@ -12,7 +12,7 @@ from apps.accounts.models import AuditEntry, Member
 from apps.projects import forms, invitations, services
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area, Assignment, Invitation, Project
-from apps.web.forms import act, paginate, posted, submit
+from apps.web.forms import act, edit, paginate, posted, submit
 
 
 def general(request: PortalRequest, **_: str) -> HttpResponse:
@@ -48,10 +48,8 @@ def areas(request: PortalRequest, **_: str) -> HttpResponse:
 def area(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Area, pk=pk)
     form = forms.AreaForm(posted(request), initial={"name": found.name})
-    if submit(form, partial(services.save_area, found, request.user)):
-        return redirect(request.project.url("areas"))
-    context = {"form": form, "title": "Rename an area", "back": request.project.url("areas")}
-    return render(request, "form_page.html", context)
+    rename = partial(services.save_area, found, request.user)
+    return edit(request, form, rename, "Rename an area", request.project.url("areas"))
 
 
 @require_POST
@@ -79,10 +77,8 @@ def people(request: PortalRequest, **_: str) -> HttpResponse:
 def person(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     assignment, back = get_object_or_404(Assignment, pk=pk), request.project.url("people")
     form = forms.RolesForm(posted(request), initial={"roles": assignment.roles})
-    if submit(form, partial(services.set_roles, assignment, request.user)):
-        return redirect(back)
-    context = {"form": form, "title": f"Roles of {assignment.member.user}", "back": back}
-    return render(request, "form_page.html", context)
+    save = partial(services.set_roles, assignment, request.user)
+    return edit(request, form, save, f"Roles of {assignment.member.user}", back)
 
 
 @require_POST

@@ -13,6 +13,7 @@ from apps.web import times
 
 register = template.Library()
 register.filter("duration", times.in_words)
+register.filter("briefly", times.briefly)
 
 
 @register.filter

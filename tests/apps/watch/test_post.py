@@ -1,69 +1,12 @@
-"""The watch over one camera, with the real model, on a clock that the test turns."""
+"""The watch over one camera."""
 
 import shutil
-import time
-from datetime import UTC, datetime
-from types import SimpleNamespace
 
-import av
 import numpy as np
 import pytest
-from django.utils import timezone
 
-from apps.cameras.models import Camera
-from apps.watch import post, service
 from apps.zones import unwatched
-from ml.media import video
 from tests.cameras import TRENCH, UNDER_THE_TRACKS
-
-
-class Watch:
-    """Stands in for the network alone."""
-
-    def __init__(self, acme, monkeypatch, outline):
-        self.acme, self.now, self.frames = acme, time.time(), []
-        monkeypatch.setattr(time, "time", lambda: self.now)
-        monkeypatch.setattr(timezone, "now", lambda: datetime.fromtimestamp(self.now, UTC))
-        monkeypatch.setattr(post.Feed, "start", lambda feed: None)
-        self.id = acme.post("cameras/", name="Gate")["id"]
-        acme.post("zones/", camera=self.id, name="Gas main", outline=outline)
-        with acme.inside():
-            Camera.objects.update(sealed="an address", started_ts=self.now)
-        self.watcher = self.another()
-
-    def another(self):
-        watcher = service.Watcher()
-        watcher.clips = SimpleNamespace(submit=lambda run, *arguments: run(*arguments))
-        return watcher
-
-    def show(self, pictures):
-        for pixels in pictures:
-            self.now += 0.5
-            self.watcher.brief()
-            if pixels is not None and (its := self.watcher.posts.get(self.id)):
-                its.feed.newest = self.now, av.VideoFrame.from_ndarray(pixels)
-                its.feed.stream = SimpleNamespace(replay=lambda _: iter(self.frames[-30:]))
-                self.frames.append(its.feed.newest)
-                with self.acme.inside():
-                    its.look()
-            unwatched.sweep(settles_s=0)
-
-    def state(self):
-        return self.acme.get(f"cameras/{self.id}/")["state"]
-
-    def alerts(self):
-        return [(a["kind"], a["state"]) for a in reversed(self.acme.get("alerts/"))]
-
-
-@pytest.fixture
-def watch(acme, monkeypatch, caplog):
-    yield lambda outline=TRENCH: Watch(acme, monkeypatch, outline)
-    assert "failed" not in "".join(r.message for r in caplog.get_records("call"))
-
-
-@pytest.fixture(scope="module")
-def dig(rendered):
-    return [video.upright(f, 512) for _, f in video.thinned(video.frames(rendered("dig")), 0.5)]
 
 
 def test_one_dig_is_one_alarm_through_further_cycles_and_a_restart(watch, dig, acme):

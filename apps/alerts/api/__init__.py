@@ -1,0 +1,1 @@
+"""The API of alerts and of how they are sent."""

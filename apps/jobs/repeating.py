@@ -1,0 +1,25 @@
+"""Work that is done again and again, beside whatever else a process does."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from django.db import connection
+
+logger = logging.getLogger(__name__)
+
+
+def repeat(action: Callable[[], object], every_s: float) -> threading.Event:
+    """Run on a thread of its own until the returned event is set."""
+    stop = threading.Event()
+
+    def loop() -> None:
+        while not stop.wait(every_s):
+            try:
+                action()
+            except Exception:
+                logger.exception("%s failed, and will run again", action.__name__)
+        connection.close()
+
+    threading.Thread(target=loop, daemon=True).start()
+    return stop

@@ -1,0 +1,1 @@
+"""Permits to dig, and the work that was seen under them."""

@@ -1,0 +1,3 @@
+from siteportal.cli import main
+
+main(prog_name="siteportal")

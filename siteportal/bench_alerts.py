@@ -75,10 +75,10 @@ def _portal(folder: Path) -> Iterator[str]:
 
 async def _listen(origin: str, site: Any, count: int, alerts: int) -> list[Arrivals]:
     url = f"ws://{origin}{site.project.url('overview')}events/?all=1"
-    headers = {"Cookie": site.cookie, "Origin": f"http://{origin}"}
     arrivals: list[Arrivals] = [{} for _ in range(count)]
     async with AsyncExitStack() as stack:
         for each in arrivals:
+            headers = {"Cookie": await sync_to_async(site.log_in)(), "Origin": f"http://{origin}"}
             line = await stack.enter_async_context(
                 connect(url, additional_headers=headers, proxy=None)
             )

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from asgiref.sync import sync_to_async
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.contrib.auth import get_user
 
@@ -81,7 +80,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         if event["kind"] in ("alert", "reset"):
             await self.send_json(_ELSEWHERE)
 
-    @database_sync_to_async
+    @sync_to_async
     def _projects(self) -> list[Project]:
         """The one in the path first. None, if it is not this person's."""
         session = self.scope["session"]

@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,8 @@ class Tail:
     def __init__(self) -> None:
         self.listeners: set[Listener] = set()
         self.task: asyncio.Task[None] | None = None
+        # Its own thread, so that an alarm never queues behind the sockets' checks of their logins.
+        self.reader = ThreadPoolExecutor(1)
 
     def add(self, listener: Listener) -> None:
         self.listeners.add(listener)
@@ -41,9 +44,10 @@ class Tail:
             self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
+        owed = sync_to_async(_owed, thread_sensitive=False, executor=self.reader)
         while self.listeners:
             try:
-                for listener, messages in await sync_to_async(_owed)(list(self.listeners)):
+                for listener, messages in await owed(list(self.listeners)):
                     for message in messages if listener in self.listeners else []:
                         listener.after = message["number"]
                         await listener.send(message)

@@ -33,9 +33,13 @@ class Site:
             self.project = projects.create_project(
                 owner.organisation, owner.user, "Bench", time_zone="UTC"
             )
-        self.user, browser = owner.user, Client()
-        browser.force_login(owner.user)
-        self.cookie = browser.cookies.output(attrs=[], header="", sep=";").strip()
+        self.user = owner.user
+
+    def log_in(self) -> str:
+        """The cookie of a new session."""
+        browser = Client()
+        browser.force_login(self.user)
+        return browser.cookies.output(attrs=[], header="", sep=";").strip()
 
     def analyse(self) -> None:
         minute = sounds.site([Span("drilling", 10, 40)], 60, np.random.default_rng(0))

@@ -1,5 +1,6 @@
 """What the transports that speak HTTP share."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -48,7 +49,8 @@ def request(method: str, url: str, **options: Any) -> httpx.Response:
                 if len(content := content + chunk) > _MOST_BYTES:
                     break
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise TransportError(f"Cannot connect to {host(url)}: {error}") from None
+        cause = re.sub(r"\[.*?\] | \(_ssl.*", "", str(error))
+        raise TransportError(f"Cannot connect to {host(url)}: {cause}.") from None
     except httpx.TransportError:
         raise TransportError("It was sent, but no clear answer came.", is_unknown=True) from None
     waits = {b"Retry-After": answer.headers.get("Retry-After", "").encode()}

@@ -24,6 +24,7 @@ class Watch:
     organisation: Organisation | None  # None for an address that the operator gave
     refusal: str = ""
     is_late: bool = False
+    was_connected: bool = False  # when it was cut off
     sockets: list[socket.socket] = field(default_factory=list)
 
     def admit(self, opened: socket.socket, address: Any) -> None:
@@ -38,9 +39,11 @@ class Watch:
         self.refusal = ""
         self.sockets.append(opened.dup())  # TLS takes the first one over
 
-    def cut(self) -> None:
-        self.is_late = True
+    def cut(self, is_late: bool = True) -> None:
+        self.is_late |= is_late
         for each in list(self.sockets):
+            with suppress(OSError):
+                self.was_connected |= bool(each.getpeername())
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
 
@@ -60,6 +63,7 @@ def watched(watch: Watch, within_s: float) -> Iterator[None]:
     finally:
         timer.cancel()
         _watch.reset(token)
+        watch.cut(is_late=False)
         for each in watch.sockets:
             each.close()
 

@@ -19,8 +19,9 @@ from ml.errors import BadInputError
 TERM_S = 4
 _MOST_IN_A_MESSAGE = 4  # so that all fit in an SMS
 _WAITS_S = (2, 5, 15, 30, 60)  # and then the last, again and again
-_GIVES_UP_S = 6 * 3600
-_MOST_UNKNOWN = 3  # texts to one person that may each have arrived
+_MOST_ATTEMPTS = 360
+# After this many that people may each have read, the next waits much longer.
+_MOST_UNKNOWN, _UNKNOWN_WAIT_S = 3, 900
 
 Outcome = Receipt | TransportError
 
@@ -44,10 +45,10 @@ class Attempt:
             return error
 
 
-def due() -> list[Delivery]:
+def due(within_s: float = 0) -> list[Delivery]:
     """Of every project, the urgent first."""
     with scopes_disabled():
-        rows = outbox.unsent(_whole(Delivery.objects.all())).filter(due_ts__lte=time.time())
+        rows = outbox.unsent(_whole(Delivery.objects.filter(due_ts__lte=time.time() + within_s)))
         return list(rows.order_by("-is_urgent", "pk"))
 
 
@@ -65,6 +66,13 @@ def claim(delivery: Delivery) -> Attempt | None:
         for row in rows:
             row.started_ts, row.sent_ts, row.lease_until_ts = now, now, now + TERM_S
         Delivery.objects.bulk_update(rows, ["started_ts", "sent_ts", "lease_until_ts"])
+        if (
+            (channel := rows[0].channel)
+            and not channel.is_on
+            and delivery.event != Delivery.Event.OFF
+        ):
+            record(rows, TransportError("Its channel is turned off.", is_permanent=True))
+            return None
         if refusal := sms_cap.refusal(rows):
             Delivery.objects.filter(pk__in=[row.pk for row in rows]).update(is_capped=True)
             record(rows, refusal)
@@ -105,27 +113,28 @@ def record(deliveries: list[Delivery], outcome: Outcome) -> None:
 
 def fail(row: Delivery, error: TransportError) -> None:
     row.state = Delivery.State.UNKNOWN if error.is_unknown else Delivery.State.FAILED
-    row.error, row.is_last = str(error)[:400], error.is_permanent or not _is_worth_more(row)
+    wait_s = _wait_s(row, error)
+    row.error, row.is_last = str(error)[:400], wait_s is None
     row.save()
-    if not row.is_last:
+    if wait_s is not None:
         again = copy(row)
         again.pk, again.attempt, again.is_last = None, row.attempt + 1, True
-        again.state, again.error = Delivery.State.QUEUED, ""
+        again.state, again.error, again.due_ts = Delivery.State.QUEUED, "", time.time() + wait_s
         again.started_ts = again.sent_ts = again.lease_until_ts = None
-        again.due_ts = time.time() + max(_WAITS_S[: row.attempt][-1], error.wait_s)
         again.save()
-    elif row.state == Delivery.State.FAILED:
-        escalation.pass_on_if_lost(row)
+    escalation.pass_on_if_lost(row)
 
 
-def _is_worth_more(row: Delivery) -> bool:
-    """A message twice is better than none. Time for which the portal was off does not count."""
-    if row.event == Delivery.Event.TEST or not row.is_wanted or sirens.is_overtaken(row):
-        return False
-    if row.way.reaches == "person" and row.state == Delivery.State.UNKNOWN:
-        earlier = Delivery.objects.filter(alert=row.alert_id, key=row.key, state=row.state)
-        return earlier.count() + 1 < _MOST_UNKNOWN
-    return row.attempt * _WAITS_S[-1] < _GIVES_UP_S
+def _wait_s(row: Delivery, error: TransportError) -> float | None:
+    """Until the next attempt, if there is to be one. A message twice is better than none."""
+    is_refused = error.is_permanent and row.event != Delivery.Event.OFF
+    is_spent = row.attempt >= _MOST_ATTEMPTS or row.event == Delivery.Event.TEST
+    if is_refused or is_spent or not row.is_wanted or sirens.is_overtaken(row):
+        return None
+    earlier = Delivery.objects.filter(alert=row.alert_id, key=row.key, state=Delivery.State.UNKNOWN)
+    if row.way.groups and error.is_unknown and earlier.count() + 1 >= _MOST_UNKNOWN:
+        return _UNKNOWN_WAIT_S if row.alert and row.alert.is_ringing else None
+    return max(_WAITS_S[: row.attempt][-1], error.wait_s)
 
 
 def _whole(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:

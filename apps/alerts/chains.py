@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from apps.alerts import kinds
 from apps.alerts.kinds import Severity
-from apps.alerts.models import Route
+from apps.alerts.models import Channel, Route
 from apps.alerts.people import OWNER
 from apps.projects.models import Project
 from apps.projects.roles import Role
@@ -20,15 +20,24 @@ class Chain(TypedDict):
 
 
 def of(project: Project, kind: str, area_id: int | None, at_ts: float) -> Chain:
+    if kind == kinds.SMS_CAP:  # for those whose messages stop, and those who can raise it
+        return Chain(kind=kind, steps=[USUAL[0] + USUAL[1], USUAL[2]], wait_s=None, skips=[])
+    return under(_route(project, kind, area_id, at_ts), kind)
+
+
+def under(route: Route | None, kind: str) -> Chain:
+    """No rule keeps a danger from escalating, or from being texted and mailed."""
     severity = kinds.KINDS[kind].severity
     wait_min, steps, skips = kinds.WAIT_MIN.get(severity), USUAL, []
-    if kind == kinds.SMS_CAP:  # for those whose messages stop, and those who can raise it
-        steps = [USUAL[0] + USUAL[1], USUAL[2]]
-    elif route := _route(project, kind, area_id, at_ts):
-        named, skips = [step for step in (route.first, route.then) if step], route.skips
+    if route:
+        named, is_danger = (
+            [step for step in (route.first, route.then) if step],
+            severity == Severity.DANGER,
+        )
         steps = [*named, [OWNER]] if named else []
-        escalates = route.escalates or severity == Severity.DANGER
-        wait_min = (route.wait_min or wait_min) if escalates else None
+        wait_min = (route.wait_min or wait_min) if route.escalates or is_danger else None
+        left_out = Channel.objects.filter(pk__in=route.skips)
+        skips = [each.pk for each in left_out if not (is_danger and each.way.reaches == "person")]
     return Chain(kind=kind, steps=steps, wait_s=wait_min and 60 * wait_min, skips=skips)
 
 

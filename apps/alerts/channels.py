@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 
 from apps.accounts import addresses
 from apps.accounts.models import User
@@ -50,8 +49,6 @@ def save(channel: Channel, actor: User, settings: Settings | None = None, **fiel
         _check_room(channel)
         action = "changed a channel" if channel.pk else "added a channel"
         channel.save(update_fields=[*fields, "sealed", "address"] if channel.pk else None)
-        if not channel.is_on:
-            _drop_queue(channel, ~Q(event=Delivery.Event.OFF))
         state = ", ".join(channel.severities) if channel.is_on else "off"
         audit(channel.project, actor, action, f"{channel}, {channel.address}: {state}")
     return channel
@@ -59,9 +56,9 @@ def save(channel: Channel, actor: User, settings: Settings | None = None, **fiel
 
 @transaction.atomic
 def delete(channel: Channel, actor: User) -> None:
-    first_off = Q(event=Delivery.Event.OFF, state=Delivery.State.QUEUED, attempt=1)
-    if channel.sounding_until_ts or Delivery.objects.filter(first_off, channel=channel).exists():
-        raise ValidationError("It may be sounding. Turn it off first.")
+    offs = Delivery.objects.filter(channel=channel, event=Delivery.Event.OFF, attempt__lte=5)
+    if channel.sounding_until_ts or offs.filter(state=Delivery.State.QUEUED).exists():
+        raise ValidationError("It may be sounding. Acknowledge the alert, and wait a minute.")
     Delivery.objects.filter(channel=channel, state=Delivery.State.QUEUED).delete()
     audit(channel.project, actor, "removed a channel", f"{channel}, {channel.address}")
     channel.delete()
@@ -132,7 +129,3 @@ def _check_room(channel: Channel) -> None:
         raise ValidationError(f"A project can have at most {MAX_CHANNELS} channels.")
     if channel.way.reaches == "person" and others.filter(transport=channel.transport).exists():
         raise ValidationError(f"There is already a channel for {channel.way.label}. Change that.")
-
-
-def _drop_queue(channel: Channel, which: Q) -> None:
-    outbox.drop(list(outbox.unsent(Delivery.objects.filter(which, channel=channel))))

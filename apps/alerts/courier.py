@@ -44,9 +44,10 @@ class Courier:
             self.tick()
         sirens.silence_due(is_stopping=True)
         deadline = time.monotonic() + _LAST_WORDS_S
+        offs = [each for each in attempts.due(within_s=3600) if each.event == Delivery.Event.OFF]
         while time.monotonic() < deadline:
             self._collect()
-            self._send([each for each in attempts.due() if each.event == Delivery.Event.OFF])
+            self._send(offs)
             if not self.errands:
                 return
             time.sleep(TICK_S / 4)

@@ -13,6 +13,8 @@ from apps.projects.models import Project
 from apps.projects.tenancy import inside
 from apps.web import times
 
+_PATIENCE = 4  # attempts, which take 22 s
+
 logger = logging.getLogger(__name__)
 
 
@@ -31,12 +33,12 @@ def advance_due() -> None:
 
 
 def pass_on_if_lost(failed: Delivery) -> None:
-    """A step whose every message has failed for good has reached nobody."""
+    """A step whose messages were all refused, or keep failing, has reached nobody."""
     alert = failed.alert
     if alert and alert.chain and (failed.round, failed.step) == (alert.round, alert.step):
         its = alert.deliveries.filter(round=alert.round, step=alert.step, user__isnull=False)
-        is_lost = failed.user_id and not its.exclude(state=Delivery.State.FAILED).exists()
-        if is_lost and alert.step < len(alert.chain["steps"]):
+        hopeful = its.filter(error="").exclude(state=Delivery.State.QUEUED, attempt__gt=_PATIENCE)
+        if failed.user_id and not hopeful.exists() and alert.step < len(alert.chain["steps"]):
             Alert.objects.filter(pk=alert.pk).update(due_ts=time.time())
 
 
@@ -65,6 +67,8 @@ def _follow_mutes(alert: Alert) -> None:
 
 def _take_step(alert: Alert) -> None:
     now = time.time()
+    if alert.state != Alert.State.OPEN:  # a drill sounds again for each step
+        services.change(alert, Alert.UNCLOSED, state=Alert.State.OPEN)
     chain = alert.chain = alert.chain or chains.of(alert.project, alert.kind, alert.area_id, now)
     severity = kinds.KINDS[chain["kind"]].severity
     channels = [

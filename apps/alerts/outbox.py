@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from apps.accounts.models import User
-from apps.alerts import kinds
+from apps.alerts import kinds, people
 from apps.alerts.kinds import Severity
 from apps.alerts.models import Alert, Channel, Delivery
 from apps.alerts.people import Way
@@ -30,14 +30,16 @@ def follow_up(alert: Alert) -> None:
     """Feeds hear how it went, and whoever was told of a fault hears that it is over."""
     drop_unwanted(alert.deliveries.all())
     is_mended = alert.severity == Severity.FAULT and alert.state == Alert.State.WITHDRAWN
-    calls = alert.deliveries.filter(event__in=Delivery.CALLS).select_related("channel", "user")
-    told = [d for d in calls if d.way.is_feed or (is_mended and d.state in Delivery.SENT)]
-    for each in {(d.transport, d.channel_id, d.address): d for d in told}.values():
-        if each.way.is_feed and each.channel and each.channel.is_on:
-            to_channel(each.channel, alert.state, alert)
-        elif each.user:
-            way = Way(each.transport, each.channel, each.address)
-            to_person(alert.project, each.user, way, alert.state, alert)
+    calls = alert.deliveries.filter(event__in=Delivery.CALLS)
+    channels = list(Channel.objects.filter(is_on=True, pk__in=calls.values("channel")))
+    for channel in channels:
+        if channel.way.is_feed:
+            to_channel(channel, alert.state, alert)
+    told = set(calls.filter(state__in=Delivery.SENT).values_list("user", "transport"))
+    for person in people.of_project() if is_mended else []:
+        for way in person.ways(channels, people.uses_portal_mail()):
+            if (person.user.pk, way.transport) in told:
+                to_person(alert.project, person.user, way, alert.state, alert)
 
 
 def unsent(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
@@ -70,6 +72,7 @@ def _queue(project: Project, event: str, alert: Alert | None, **fields: Any) -> 
         delivery.round, delivery.step = alert.round, alert.step
         delivery.is_urgent = event in Delivery.CALLS and _is_urgent(alert, delivery)
         may_wait = event in Delivery.CALLS or not delivery.way.is_feed
+        may_wait &= alert.severity != Severity.NOTICE  # it may be about the next few minutes
         if delivery.way.groups and may_wait and not delivery.is_urgent:
             delivery.due_ts = max(delivery.due_ts, _last_sent_ts(delivery) + BURST_S)
     delivery.save()

@@ -78,8 +78,13 @@ def choices() -> list[tuple[str, str]]:
 
 
 def may_edit(person: Person, actor: User, rights: frozenset[Right]) -> bool:
-    needed = Right.OWN if person.member.is_owner else Right.MANAGE
-    return person.user == actor or needed in rights
+    """A number serves all of a person's projects, so a manager must manage all of those."""
+    if person.user == actor or Right.OWN in rights:
+        return True
+    theirs = Assignment._base_manager.filter(member=person.member).values("project")
+    mine = Assignment._base_manager.filter(member__user=actor, project__in=theirs)
+    managed = [each for each in mine if Right.MANAGE in rights_of(each.roles)]
+    return not person.member.is_owner and len(managed) == theirs.count()
 
 
 @transaction.atomic

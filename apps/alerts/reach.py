@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from apps.alerts import chains, kinds, people
+from apps.alerts import chains, kinds, people, routes
 from apps.alerts.kinds import Severity
 from apps.alerts.models import Alert, Channel, Delivery, Mute, Route
 from apps.alerts.people import Person, Way
@@ -24,7 +24,7 @@ class Path:
 
     @property
     def is_failing(self) -> bool:
-        return bool(self.last and self.last.state == Delivery.State.FAILED)
+        return bool(self.last and self.last.error)
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,9 @@ class Reach:
         )
 
 
-def now(project: Project, area: Area | None = None) -> Reach:
+def now(project: Project, area: Area | None = None, route: Route | None = None) -> Reach:
     area_id = area.pk if area else None
-    chain = chains.of(project, _KIND, area_id, time.time())
+    chain = chains.under(route, _KIND) if route else chains.of(project, _KIND, area_id, time.time())
     channels = Channel.objects.exclude(pk__in=chain["skips"])
     taken = [channel for channel in channels if channel.takes(Severity.DANGER, area_id)]
     has_mail, hearers = people.uses_portal_mail(), []
@@ -88,12 +88,17 @@ def now(project: Project, area: Area | None = None) -> Reach:
     )
 
 
-def by_area(project: Project) -> list[tuple[Area, Reach]]:
-    """The areas that a rule or a channel of their own leaves worse off than the whole site."""
-    ruled = Route.objects.exclude(area=None).exists() or Channel.objects.exclude(area=None).exists()
-    usual = now(project).warning if ruled else ""
-    found = [(area, now(project, area)) for area in Area.objects.all()] if ruled else []
-    return [(area, its) for area, its in found if its.warning not in ("", usual)]
+def gaps(project: Project, usual: Reach) -> list[tuple[str, Reach]]:
+    """The rules for dangers, and the areas, that are worse off than a dig on the site just now."""
+    dangers = set(kinds.of(Severity.DANGER))
+    found = [
+        (routes.matched(route), now(project, route.area, route))
+        for route in Route.objects.filter(severity__in=["", Severity.DANGER])
+        if (route.first or route.then) and dangers & set(route.kinds or dangers)
+    ]
+    if Channel.objects.exclude(area=None).exists():
+        found += [(f"In {area}", now(project, area)) for area in Area.objects.all()]
+    return [(where, its) for where, its in found if its.warning not in ("", usual.warning)]
 
 
 def is_stalled() -> bool:

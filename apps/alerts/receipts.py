@@ -19,6 +19,7 @@ from apps.projects.models import Project
 from ml.errors import BadInputError
 
 _ANSWERABLE_S = 24 * 3600
+_NUMBERS = re.compile(r"\W*((ok|ack|yes)\W*)?\d[\d\W]*", re.I)  # unlike "there in 5 min"
 # Twilio's own keywords, and what a phone says by itself while its owner cannot look.
 _NO_ANSWER = re.compile(
     r"^\W*(stop|stopall|unsubscribe|cancel|end|quit|optout|revoke|start|unstop|help|info)\W*$"
@@ -81,7 +82,7 @@ def _settle(row: Delivery, text: sms.Text) -> None:
 
 
 def _answered_by(reply: sms.Text, channel: Channel) -> list[Delivery]:
-    """The alerts that it gives the numbers of, or else those in the last text before it.
+    """The alerts whose numbers are all that it says, or else those in the last text before it.
 
     That text may have been another project's, from the same Twilio number.
     """
@@ -94,12 +95,12 @@ def _answered_by(reply: sms.Text, channel: Channel) -> list[Delivery]:
             sent_ts__lt=reply.created_ts,
         )
         rows = list(earlier.order_by("-started_ts"))
-    numbers = re.findall(r"\d+", reply.body)
+    numbers = re.findall(r"\d+", reply.body) if _NUMBERS.fullmatch(reply.body) else []
     named = [row for row in rows if str(row.alert_id) in numbers and row.event in Delivery.CALLS]
     last = [row for row in rows if row.started_ts == rows[0].started_ts]
     return [
         row
-        for row in named or last
+        for row in (named if numbers else last)
         if row.channel_id == channel.pk and row.event in Delivery.CALLS and not row.is_answered
     ]
 

@@ -1,5 +1,6 @@
 """What the frame round every page needs."""
 
+import time
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from apps.alerts import banner
 from apps.projects import tenancy
 from apps.projects.models import Project
 
-_LAST_PROJECT = "project"
+_LAST_PROJECT, _SEEN = "project", "day"
 
 
 def current_project(request: HttpRequest, projects: list[Project]) -> Project | None:
@@ -29,6 +30,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     common = {"has_mail": settings.HAS_MAIL, "on_lan": settings.PUBLIC_URL.startswith("https")}
     if not isinstance(user := getattr(request, "user", None), User):
         return common
+    if request.session.get(_SEEN) != (today := int(time.time() // 86400)):
+        request.session[_SEEN] = today  # which renews it: a screen left open must stay logged in
     projects = tenancy.projects_of(user)
     project = current_project(request, projects)
 

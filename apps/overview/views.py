@@ -56,8 +56,8 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
     day = today if today.is_known or not last.is_known else last
     context = {
         "alerts": Alert.objects.filter(state__in=Alert.UNCLOSED)[:5],
-        "reach": reach.now(request.project),
-        "others": reach.by_area(request.project),
+        "reach": (usual := reach.now(request.project)),
+        "others": reach.gaps(request.project, usual),
         "wall": wall(),
         "cameras": _cameras(),
         "day": day,

@@ -3,6 +3,7 @@ import { sayIfArmed } from "./live.js";
 
 const button = document.getElementById("alarm-sound");
 const mayPlay = () => navigator.userActivation?.hasBeenActive ?? true;
+const heard = new Set();
 const notified = new Map();
 let context, siren;
 
@@ -37,7 +38,11 @@ function sound(loop) {
 
 function follow() {
   const ringing = [...document.querySelectorAll("#banner [data-alarm]")].map((each) => each.dataset);
-  const isListening = [...document.querySelectorAll("audio")].some((audio) => !audio.paused);
+  // It pauses for somebody who listens to the evidence, but a new alarm interrupts them.
+  const players = [...document.querySelectorAll("audio")];
+  if (ringing.some(({ alarm }) => !heard.has(alarm))) players.forEach((player) => player.pause());
+  ringing.forEach(({ alarm }) => heard.add(alarm));
+  const isListening = players.some((player) => !player.paused);
   if (ringing.length && !isListening) {
     arm();
     siren ??= sound(true);

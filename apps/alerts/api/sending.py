@@ -98,7 +98,7 @@ class ContactSerializer(serializers.Serializer):
 
 @only(Right.RESPOND)
 class OneContact(APIView):
-    """A person's own, or anybody's but an owner's for a manager. The id is `member` in `reach/`."""
+    """For the person, an owner, or a manager of all their projects. The id is their `member`."""
 
     serializer_class = ContactSerializer
 

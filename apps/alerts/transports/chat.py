@@ -9,6 +9,7 @@ from django import forms
 
 from apps.alerts.transports import http
 from apps.alerts.transports.contract import (
+    TIMEOUT_S,
     Message,
     Receipt,
     SecretField,
@@ -88,7 +89,7 @@ def _service(url: str) -> Any:
     if parts.get("template") or parts.get("attach"):
         raise forms.ValidationError("Leave templates and attachments out of the address.")
     asset = AppriseAsset(app_id="SitePortal", app_desc="SitePortal")
-    is_known = parts.get("schema") in _SCHEMES
+    is_known = parts.get("schema") in _SCHEMES and (parts.get("port") or 0) < 2**16
     if (service := Apprise.instantiate(url, asset) if is_known else None) is None:
         raise forms.ValidationError("That is not the whole address of a chat service.")
     return service
@@ -98,7 +99,9 @@ def send(settings: Settings, message: Message) -> Receipt:
     """The service is called directly: `Apprise.notify` would leave this thread and its policy."""
     _statuses.set(statuses := list[int]())
     text = _MARKUP.sub("\N{ZERO WIDTH SPACE}", message.body)
-    if not _service(settings["url"]).notify(body=text, body_format="text"):
+    service = _service(settings["url"])
+    service.socket_read_timeout = 2 * TIMEOUT_S  # so that a late answer is told from none
+    if not service.notify(body=text, body_format="text"):
         raise http.refusal(statuses[-1]) if statuses else TransportError("It cannot be reached.")
     return Receipt()
 

@@ -92,7 +92,9 @@ def attempt(organisation: Organisation | None, work: Callable[[], Result]) -> Re
         if isinstance(error, TransportError) and (error.is_unknown or not watch.is_late):
             raise
         if watch.is_late or isinstance(error, TimeoutError):
-            raise TransportError(f"No answer within {TIMEOUT_S} s.") from None
+            raise TransportError(
+                f"No answer within {TIMEOUT_S} s.", is_unknown=watch.was_connected
+            ) from None
         if isinstance(error, OSError):
             raise TransportError(f"Cannot connect: {error.strerror or 'it hung up'}.") from None
         logger.warning("A transport failed with %s", type(error).__name__)  # its text may be secret

@@ -18,6 +18,8 @@ from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
 from apps.web.forms import act, posted, submit
 
+_UNSHOWN = "new_webhook"  # in the session: the one whose secret is still to be shown
+
 
 class ChannelForm(forms.Form):
     """With its transport's own fields after the name. Those are checked by the service."""
@@ -61,7 +63,8 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         for channel in Channel.objects.select_related("area")
     ]
     context = {"rows": rows, "transports": TRANSPORTS, "portal_mail": people.uses_portal_mail()}
-    return render(request, "alerts/channels.html", context)
+    made = Channel.objects.filter(pk=request.session.pop(_UNSHOWN, 0)).first()
+    return render(request, "alerts/channels.html", context | {"made": made})
 
 
 @only(Right.MANAGE)
@@ -92,7 +95,7 @@ def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 def _page(request: PortalRequest, channel: Channel) -> HttpResponse:
     form, is_new = ChannelForm(posted(request), channel), not channel.pk
     if submit(form, partial(channels.save, channel, request.user)):
-        if is_new and (secret := channel.settings.get("secret")):
-            return render(request, "alerts/secret.html", {"channel": channel, "secret": secret})
+        if is_new and "secret" in channel.settings:
+            request.session[_UNSHOWN] = channel.pk
         return redirect(request.project.url("channels"))
     return render(request, "alerts/channel.html", {"form": form, "channel": channel})

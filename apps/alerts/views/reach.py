@@ -51,7 +51,7 @@ def who(request: PortalRequest, **_: str) -> HttpResponse:
     context = {
         "form": form,
         "reach": found,
-        "others": reach.by_area(request.project),
+        "others": reach.gaps(request.project, found),
         "editable": [
             hearer.person.member.pk
             for hearer in found.hearers

@@ -40,7 +40,12 @@ class RouteForm(forms.Form):
         help_text="Empty: 2 for a danger, 15 for a warning, 30 for a fault.",
     )
     escalates = forms.BooleanField(label="Pass it on if nobody acknowledges", required=False)
-    skips = Ticks(label="Leave out these channels", coerce=int, required=False)
+    skips = Ticks(
+        label="Leave out these channels",
+        coerce=int,
+        required=False,
+        help_text="A danger is texted and mailed regardless.",
+    )
 
     def __init__(self, data: Any, route: Route) -> None:
         super().__init__(data, initial=vars(route) | {"area": route.area_id})

@@ -98,7 +98,7 @@ def test_no_rule_keeps_a_danger_from_escalating(pager, mail, acme):
     for refused in ({"first": []}, {"first": ["manager"], "escalates": False}):
         acme.post("routes/", kinds=["digging"], expect=400, **refused)
     acme.post("routes/", first=["user:999"], expect=400)
-    acme.post("routes/", first=["manager"], escalates=False)
+    acme.post("routes/", first=["manager"], escalates=False, skips=[acme.get("channels/")[0]["id"]])
     acme.post("routes/")
     pager.alarm()
     pager.wait(120)
@@ -200,10 +200,28 @@ def test_a_drill_goes_through_every_step_and_reports_who_answered(pager, mail, a
     for seconds in (15, 20, 7):
         pager.wait(seconds)
     pager.answer(drill)
-    assert mail.told == ["supervisor", "manager", "owner"] and receiver.paths == ["/on", "/off"]
+    assert mail.told == ["supervisor", "manager", "owner"] and receiver.paths[:3] == [
+        "/on",
+        "/off",
+        "/on",
+    ]
     assert all("Drill, not a real alarm" in m["Subject"] for _, m in mail.mails)
     report = {a["name"][:5]: a["after_s"] for a in acme.call("get", f"alerts/{drill}/answers/")}
     assert report == {"super": 5, "manag": None, "owner": 7}
     assert b"No answer" in acme.owner.get(f"{acme.pages}alerts/{drill}/").content
     pager.wait(600)
     assert acme.get(f"alerts/{drill}/")["note"] == "2 of 3 people answered."
+
+
+def test_a_notice_is_not_held_back_by_a_burst(pager, mail):
+    pager.alarm("loud_work")
+    pager.alarm("permit_ending")
+    assert len(mail.mails) == 2
+
+
+def test_a_rule_that_would_reach_nobody_at_another_hour_is_warned_of(pager, mail, acme):
+    for name in ("manager", "owner"):
+        acme.call("put", f"contacts/{pager.members[name]}/", phone="", by_email=False)
+    assert b"would reach nobody" not in acme.owner.get(acme.pages).content
+    acme.post("routes/", kinds=["breaking"], hours="outside", first=["manager"])
+    assert b"working hours: An alarm would reach nobody" in acme.owner.get(acme.pages).content

@@ -42,13 +42,13 @@ def test_a_passing_fault_is_tried_again_after_a_wait(pager, twilio, impatient, f
     assert pager.states() == [state, state, "accepted"]
 
 
-def test_a_text_that_may_have_arrived_is_not_sent_without_end(pager, twilio):
+def test_a_text_that_may_have_arrived_is_repeated_only_slowly(pager, twilio):
     pager.sms(twilio)
     twilio.script = ["nonsense"] * 9
     pager.alarm()
     for _ in range(5):
         pager.wait(20)
-    assert pager.states() == ["unknown"] * 3
+    assert pager.states() == ["unknown"] * 3 + ["queued"]
 
 
 def test_a_refused_or_undelivered_text_is_shown_and_passes_the_alert_on(pager, twilio, acme):
@@ -94,8 +94,11 @@ def test_a_reply_answers_the_alert_that_it_names_or_else_the_last(pager, twilio)
     for _ in range(3):
         alarms.append(pager.alarm())
         pager.wait(2)
-    twilio.reply(SUPERVISOR, f"#{alarms[0]} seen")
-    twilio.reply(SUPERVISOR, "ok")
+    twilio.reply(SUPERVISOR, f"OK #{alarms[0]}.")
+    twilio.reply(SUPERVISOR, "777")
+    pager.wait(5)
+    assert list(map(pager.state, alarms)) == ["acknowledged", "open", "open"]
+    twilio.reply(SUPERVISOR, f"There in {alarms[1]} min")
     pager.wait(5)
     assert list(map(pager.state, alarms)) == ["acknowledged", "open", "acknowledged"]
 
@@ -151,3 +154,32 @@ def test_a_bad_number_is_refused_on_its_form(pager, acme, written):
 
 def test_only_an_owner_changes_an_owners_number(pager, acme):
     acme.call("put", f"contacts/{pager.members['owner']}/", 403, pager.manager, phone=MANAGER)
+
+
+def test_a_manager_cannot_divert_the_alarms_of_another_project(pager, acme):
+    member, annex = pager.members["supervisor"], acme.new_project("Annex")
+    acme.call("put", f"contacts/{member}/", 200, pager.manager, phone=SUPERVISOR)
+    Assignment.objects.create(project=annex, member_id=member, roles=["supervisor"])
+    acme.call("put", f"contacts/{member}/", 403, pager.manager, phone=MANAGER)
+
+
+def test_a_step_that_keeps_failing_passes_on_and_is_still_tried(pager, twilio):
+    pager.sms(twilio)
+    twilio.script = [500] * 4
+    pager.alarm()
+    for seconds in (2, 5, 15, 0):
+        pager.wait(seconds)
+    assert twilio.texts(MANAGER) and not twilio.texts(SUPERVISOR)
+    pager.wait(30)
+    assert twilio.texts(SUPERVISOR)
+
+
+def test_the_end_of_a_fault_is_not_texted_to_somebody_who_has_left(pager, twilio):
+    pager.sms(twilio)
+    fault = pager.alarm("unwatched")
+    pager.wait(3)
+    with pager.tenant.inside():
+        Assignment.objects.all().delete()
+    pager.mended(fault)
+    pager.wait(600)
+    assert len(twilio.messages) == 1

@@ -80,7 +80,7 @@ def test_a_siren_sounds_until_every_alarm_is_acknowledged_or_its_time_is_up(page
 def test_a_siren_is_turned_off_however_often_that_fails_but_not_during_a_new_alarm(pager, receiver):
     pager.relay(receiver)
     alarm = pager.alarm()
-    receiver.script = [500] * 2
+    receiver.script = [409, 500]
     pager.answer(alarm)
     pager.wait(2)
     alarm = pager.alarm()
@@ -145,6 +145,7 @@ def test_a_service_that_is_down_slow_or_senseless_loses_nothing(
     pager.channel(transport, settings[transport])
     pager.alarm()
     tried, waiting = pager.attempts()
+    assert tried["state"] == ("unknown" if fault == "drip" else "failed") or fault == "nonsense"
     assert tried["error"] and not tried["is_last"] and waiting["state"] == "queued"
 
 
@@ -231,3 +232,24 @@ def test_a_chat_services_refusal_is_permanent_and_leaks_no_token(pager, caplog):
         pager.alarm()
     (only,) = pager.attempts()
     assert only["error"] == "It answered 401 Unauthorized." and "s3cret" not in caplog.text
+
+
+def test_a_siren_that_may_still_sound_is_kept_and_is_tried_as_the_portal_stops(
+    pager, receiver, acme
+):
+    siren, alarm = pager.relay(receiver)["id"], pager.alarm()
+    receiver.script = [503]
+    pager.answer(alarm)
+    acme.call("delete", f"channels/{siren}/", 400)
+    stopping = threading.Event()
+    stopping.set()
+    pager.courier.run(stopping)
+    assert pager.states() == ["delivered", "failed", "delivered"]
+    acme.call("delete", f"channels/{siren}/", 204)
+
+
+def test_a_webhooks_secret_is_shown_once(pager, receiver, acme):
+    form = {"name": "Hook", "url": receiver.url, "severities": ["danger"], "is_on": "on"}
+    page = acme.owner.post(f"{acme.pages}settings/channels/new/webhook/", form, follow=True)
+    assert b"whsec_" in page.content
+    assert b"whsec_" not in acme.owner.get(page.redirect_chain[0][0]).content

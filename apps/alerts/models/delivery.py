@@ -126,6 +126,7 @@ class Delivery(InProject):
             models.Index(fields=["state", "due_ts"]),
             models.Index(fields=["address", "started_ts"]),
             models.Index(fields=["channel", "started_ts"]),
+            models.Index(fields=["channel", "address", "started_ts"]),
         ]
 
     @property

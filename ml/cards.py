@@ -74,6 +74,10 @@ def load(folder: Path, sense: str) -> Model:
     return Model(folder, card)
 
 
+def has_starter(sense: str) -> bool:
+    return (STARTERS / sense).is_dir()
+
+
 @cache
 def starter(sense: str) -> Model:
     return load(STARTERS / sense, sense)
@@ -84,6 +88,10 @@ def save(folder: Path, card: Card, weights: bytes) -> Model:
     (folder / WEIGHTS).write_bytes(weights)
     (folder / "card.json").write_text(json.dumps(asdict(card), indent=1) + "\n")
     return Model(folder, card)
+
+
+def credits(inherited: list[dict[str, str]], about: About) -> list[dict[str, str]]:
+    return inherited + [each for each in about.data if each not in inherited]
 
 
 def digest(weights: bytes) -> str:

@@ -12,6 +12,7 @@ _KINDS = {
 }
 _ALWAYS = [
     "Shovelling, drilling or driving a stake while upright or bent at the waist",
+    "A worker who is already crouching when the watch begins, and hardly moves",
     "Many crouching workers, above all from the side or from high up: it takes them for upright",
     "Other plant: a loader, dozer, trencher, auger or piling rig",
     "Anything hidden behind a vehicle, a heap or a fence, or in the dark",

@@ -29,7 +29,7 @@ def report(
     recording: Recording, incident: Incident, zero_ts: float = 0, has_moved: bool = False
 ) -> tuple[Alert | None, bool]:
     """Its alert, unless it is permitted, and whether that is new. Times count from `zero_ts`."""
-    seen = zero_ts + incident.start_s, zero_ts + incident.end_s
+    seen = zero_ts + incident.resumed_s, zero_ts + incident.end_s
     permits = cover.near(*seen)
     own = list(permits.filter(zones=incident.zone.key))
     rest = cover.log([] if has_moved else own, recording, incident.kind, incident.zone.name, seen)

@@ -61,7 +61,7 @@ class _Review:
         self.ledger, self.sights = Ledger(self.zero_ts), evidence.memory()
         self.reel: deque[tuple[float, Pixels]] = deque()
         self.going: set[Incident] = set()
-        self.known: set[Incident] = set()  # those with an alert
+        self.known: set[Incident] = set()  # with an alert; the permitted are checked at each look
         self.alerts: set[Alert] = set()
         self.unfilmed: list[tuple[Alert, Incident, float]] = []
         self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()

@@ -1,7 +1,7 @@
 """Teaches the digging classifier on simulated movement, with the errors of the real detector.
 
-The detector is run on some rendered episodes, which are learnt from as it saw them. Its errors are
-also replayed, look after look, on the true boxes of far more episodes than could be rendered.
+The detector is run on a little rendered video, and its errors are recorded as they came, one look
+after another. They are then replayed on the true boxes of far more movement than could be rendered.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ from ml.excavation.pictures import Backdrops
 from ml.simulate.machines import Rig
 
 EPISODES = 2400
-_FILMED_SHARE = 1 / 8
+_FILMED_SHARE = 1 / 50
 _SETTLES_S = 1.5  # next to the start or end of a dig, either answer will do
 
 
@@ -42,7 +42,7 @@ def teach(
     progress: Callable[[str, float], None],
 ) -> dict[str, Forest]:
     """The classifier, and the one-frame baseline to compare it with."""
-    filmed, simulated, films = [], [], max(int(count**2 / EPISODES * _FILMED_SHARE), 1)
+    filmed, simulated, films = [], [], max(round(count * _FILMED_SHARE), 1)
     for number in range(films):
         progress("Running the detector on rendered video", number / films)
         filmed.append(episodes.filmed(number, detector, rigs, backdrops))
@@ -56,7 +56,7 @@ def teach(
 
 def fit(filmed: Sequence[Episode], simulated: Sequence[Episode], trees: int) -> dict[str, Forest]:
     rng, errors = np.random.default_rng(0), _errors(filmed)
-    examples = (_examples(rng, each, errors) for each in (*filmed, *simulated))
+    examples = (_examples(rng, each, errors) for each in simulated)
     windows, truths = zip(*examples, strict=True)
     is_spare = np.concatenate([np.full(len(t), i % 8 == 0) for i, t in enumerate(truths)])
     seen, truth = np.concatenate(windows), np.concatenate(truths) > 0
@@ -79,7 +79,7 @@ def _errors(filmed: Sequence[Episode]) -> Errors:
 def _examples(rng: Generator, seen: Episode, errors: Errors) -> tuple[Floats, Floats]:
     truth = seen.truth
     times_s = np.arange(len(truth)) * scene.EVERY_S
-    rows = _as_detected(rng, truth, errors) if seen.said is None else seen.said
+    rows = _as_detected(rng, truth, errors)
     # A machine that is quite still is never put to the classifier, so few such moments are needed.
     is_moving = np.abs(np.diff(truth, axis=0, prepend=truth[:1])).any((1, 2))
     is_taken = rng.random(len(truth)) < np.where(is_moving, 0.65, 0.2)

@@ -21,8 +21,8 @@ from ml.simulate.machines import Rig
 from ml.simulate.motions import HARMLESS, Routine
 from ml.spans import Interval
 
-SIZE = (1024, 576)  # of rendered video: the most that the guard takes from a camera
-_LOOK_SIZE = (scene.LONGEST_PX, 288)
+_LOOK_SIZE = (scene.LONGEST_PX, scene.LONGEST_PX * 9 // 16)
+SIZE = (scene.MOST_ZOOM * _LOOK_SIZE[0], scene.MOST_ZOOM * _LOOK_SIZE[1])  # of rendered video
 _LENGTH_S = 30
 LOOKS = round(_LENGTH_S / scene.EVERY_S)
 

@@ -12,7 +12,7 @@ from ml.excavation.tracking import Track
 from ml.excavation.zones import Zone
 
 SAME_INCIDENT_S = 90  # longer than a digger takes to tip its load and come back
-_MACHINE = {"low": (0.85, 4.0), "normal": (0.75, 2.5), "high": (0.55, 1.5)}
+_MACHINE = {"low": (0.85, 5.0), "normal": (0.7, 3.5), "high": (0.55, 1.5)}
 _WORKER = {"low": (0.5, 8.0), "normal": (0.38, 4.0), "high": (0.28, 2.0)}
 # For each kind and sensitivity: the mean chance that must be kept up, and for how many seconds.
 PERSISTENCE = {
@@ -34,6 +34,7 @@ class Incident:
     end_s: float
     score: float
     point: tuple[float, float]
+    resumed_s: float  # since when it has gone on with no pause
 
 
 class Rule:
@@ -77,7 +78,9 @@ class Rule:
         chances = [chance for t, chance in self.evidence[cue.track, cue.kind] if t >= since_s]
         score = sum(chances) / sum(t >= since_s for t in self.looks_s)
         known = self._open(cue.kind, time_s)
-        if known and score >= (least * _GOES_ON if time_s - known.end_s < 3 else least):
+        is_going = bool(known and time_s - known.end_s < 3)
+        if known and score >= (least * _GOES_ON if is_going else least):
+            known.resumed_s = known.resumed_s if is_going else max(since_s, known.end_s)
             known.end_s, known.score, known.point = time_s, max(known.score, score), cue.point
             return known
         is_told = cue.kind == "machine_in_zone" and any(
@@ -85,7 +88,7 @@ class Rule:
         )
         if score < least or is_told:
             return None
-        new = Incident(self.zone, cue.kind, since_s, time_s, time_s, score, cue.point)
+        new = Incident(self.zone, cue.kind, since_s, time_s, time_s, score, cue.point, since_s)
         self.incidents[cue.kind] = new
         return new
 

@@ -12,11 +12,13 @@ from ml.detection.detector import Detector
 from ml.excavation import features, tracking
 from ml.excavation.boosting import Forest
 from ml.excavation.classes import (
+    ACTIVITIES,
     BREAKER,
     BUCKET,
     CABIN,
     FAMILIES,
     FOREARM,
+    POSTURES,
     ROWS,
     UPPER_ARM,
     WHEELBASE,
@@ -32,7 +34,7 @@ _CHANGE = 12  # levels, in any colour
 _ARM = [UPPER_ARM, FOREARM, BUCKET, BREAKER]
 _WORKERS = FAMILIES[1]
 _UNMISTAKABLE = 0.6
-_PAUSED = 0.3
+_PAUSED, _BITES = 0.3, 0.3
 _PLAIN_PX = 170  # the side of a square as large as a machine whose parts are easy to place
 _LEAST_ZOOM, MOST_ZOOM, _CLOSER_LOOKS = 1.35, 2, 2
 
@@ -75,7 +77,7 @@ class Scene:
         return self.cues(time_s, changed, np.array(pixels.shape[1::-1]))
 
     def cues(self, time_s: float, changed: Pixels, size: Floats) -> list[Cue]:
-        cues = [*self._machine_cues(time_s, changed), *self._worker_cues(time_s, changed)]
+        cues = [*self._worker_cues(time_s, changed), *self._machine_cues(time_s, changed)]
         return [
             Cue(
                 track,
@@ -95,10 +97,15 @@ class Scene:
         self.machines = seen + unseen
         for track, rows in zip(seen, tracking.parts_of(seen, self.found), strict=True):
             arm = rows[_ARM] if rows[_ARM, 4].any() else rows[[WHOLE]]
-            track.add(Look(time_s, rows, _stirs(arm, changed)))
+            track.add(Look(time_s, rows, _stirs(arm, _without(changed, self.workers, track))))
             track.contact = ground_contact(track)
             if self.action and track.contact is not None:
-                for kind, chance in _doings(track, self.action, changed.shape).items():
+                doings = _doings(track, self.action, changed.shape)
+                if max(doings.get(kind, 0) for kind in ACTIVITIES) < _BITES:
+                    track.bite = None
+                elif track.bite is None:
+                    track.bite = track.contact
+                for kind, chance in doings.items():
                     yield track, kind, chance, track.contact
 
     def _worker_cues(
@@ -110,8 +117,13 @@ class Scene:
         for track, box, label, score in zip(seen, *vars(people).values(), strict=True):
             rows = np.array([[*box, score]])
             track.add(Look(time_s, rows, _stirs(rows, changed)))
-            # A sack or a rock can look a little like a crouching worker, but it never stirs.
-            is_alive = score >= _UNMISTAKABLE or sum(look.is_stirring for look in track.looks) >= 3
+            # A sack or a cone can look a little like a crouching worker, but it does not arrive,
+            # stand up or keep stirring.
+            has_arrived = len(track.looks) == 1 and track.looks[0].is_stirring
+            is_upright = label == POSTURES[1] and score >= 0.5
+            track.has_moved |= bool(is_upright or (has_arrived and score >= _UNMISTAKABLE))
+            stirs = np.mean([look.is_stirring for look in track.since(time_s - 8)])
+            is_alive = track.has_moved or stirs >= (0.5 if score >= _UNMISTAKABLE else 0.75)
             earlier = track.since(time_s - 2)[0].rows[0, :4]
             is_walking = (
                 np.linalg.norm(boxes.feet(box) - boxes.feet(earlier)) > 0.7 * boxes.sizes(box).max()
@@ -123,7 +135,7 @@ class Scene:
 
 def detect(detector: Detector, pixels: Pixels, view: View | None) -> Boxes:
     """A small machine gets a second, closer look, which places its parts much better."""
-    found = detector.look(pixels, LONGEST_PX, tracking.FAINT)
+    found = first = detector.look(pixels, LONGEST_PX, tracking.FAINT)
     wholes = tracking.machines(found)
     zooms = np.minimum(_PLAIN_PX / np.sqrt(boxes.areas(wholes)), MOST_ZOOM)
     if not len(small := np.flatnonzero(zooms >= _LEAST_ZOOM)[:_CLOSER_LOOKS]):
@@ -139,7 +151,8 @@ def detect(detector: Detector, pixels: Pixels, view: View | None) -> Boxes:
         is_within = boxes.inside(found.xyxy, window[None])[:, 0] > 0.8
         others = found[~(is_within & np.isin(found.labels, ROWS))]
         found = boxes.joined([others, closer.moved(shift=(x1, y1)).moved(1 / finer)])
-    return found[np.argsort(-found.scores)]
+    found = found[np.argsort(-found.scores)]
+    return found if len(tracking.machines(found)) else first
 
 
 def _doings(track: Track, action: Forest, shape: tuple[int, ...]) -> dict[str, float]:
@@ -152,9 +165,10 @@ def _doings(track: Track, action: Forest, shape: tuple[int, ...]) -> dict[str, f
     window = window_of(track)
     has_body = scores[[CABIN, WHEELBASE]].max() >= 0.3
     has_arm = scores[[UPPER_ARM, FOREARM]].max() >= 0.1
-    is_machine = (np.max([look.rows[:, 4] for look in track.looks], 0) >= 0.35).sum() >= 2
+    best = np.max([look.rows[:, 4] for look in track.looks], 0)
+    is_machine = (best >= 0.35).sum() >= 2
     edges = np.concatenate([track.box[:2], np.multiply(shape[::-1], _SHRINK) - track.box[2:]])
-    is_whole = scores[WHOLE] >= 0.5 and edges.min() > 8
+    is_whole = best[WHOLE] >= 0.5 and edges.min() > 8
     is_busy = np.mean([look.is_stirring for look in recent]) >= 0.75 and _arm_travels(window[0])
     is_untold = is_machine and is_busy and not (is_whole or (has_body and has_arm))
     chance = action.chance(features.of_window(window))[0] * is_machine
@@ -196,7 +210,8 @@ def _doubt_px(track: Track) -> Floats:
     left, top, right, bottom = boxes.grown(bases[-1] if bases else track.box, 0.1)
     (x, y), height_px = track.contact, boxes.sizes(track.box)[1]
     hidden_px = (top + 2 * bottom) / 3 - y if left <= x <= right else 0
-    return np.array([0.1 * height_px, max(hidden_px, 0.03 * height_px)])
+    sunk_px = max(y - track.bite[1], 0) if track.bite is not None else 0
+    return np.array([sunk_px + 0.1 * height_px, max(hidden_px, 0.03 * height_px)])
 
 
 def _pair(two: Floats) -> tuple[float, float]:
@@ -208,6 +223,17 @@ def _stirs(rows: Floats, changed: Pixels) -> bool:
         if (within := changed[y1:y2, x1:x2]).size and within.mean() > 0.015:
             return True
     return False
+
+
+def _without(changed: Pixels, workers: list[Track], machine: Track) -> Pixels:
+    """Somebody who walks past a parked arm does not set it moving. Only those who are small
+    beside the machine are left out, so that none hides an arm that does move."""
+    left = changed.copy()
+    for box in (w.box for w in workers if boxes.areas(w.box) < boxes.areas(machine.box) / 12):
+        room = boxes.sizes(box)[1] * np.array([-0.6, -0.15, 0.6, 0.15])  # where they have just been
+        x1, y1, x2, y2 = ((box + room) / _SHRINK).clip(0).round().astype(int)
+        left[y1:y2, x1:x2] = False
+    return left
 
 
 def _arm_travels(window: Floats) -> bool:

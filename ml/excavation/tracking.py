@@ -30,6 +30,8 @@ class Track:
     box: Floats
     looks: deque[Look] = field(default_factory=deque)
     contact: Floats | None = None  # where a machine's arm last reached lowest
+    bite: Floats | None = None  # and where that was when it began to dig
+    has_moved: bool = False  # a worker, who has been seen upright or arriving
 
     def add(self, look: Look) -> None:
         self.looks.append(look)

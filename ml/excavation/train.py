@@ -125,7 +125,7 @@ def finish(
         network={"trunk": parent.card.network["trunk"] if parent else TRUNK, "rivals": POSTURES},
         thresholds={"box": 0.3},
         recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
-        data=(parent.card.data if parent else [_TRUNK_CREDIT]) + about.data,
+        data=cards.credits(parent.card.data if parent else [_TRUNK_CREDIT], about),
         groups=groups,
         sessions=groups,
         sha256=cards.digest(weights),

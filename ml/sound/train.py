@@ -122,7 +122,7 @@ def train(
         thresholds=asdict(replace(thresholds, high=high)),
         recipe={"from": parent.version if parent else PRETRAINED}
         | (asdict(plan.recipe) if plan.recipe else {"paper": True}),
-        data=(parent.data if parent else [weights.TRUNK_CREDIT]) + about.data,
+        data=cards.credits(parent.data if parent else [weights.TRUNK_CREDIT], about),
         groups=sorted({e.group for e in examples}.union(parent.groups if parent else ())),
         sessions=sorted({e.session for e in examples}.union(parent.sessions if parent else ())),
         sha256=cards.digest(content),

@@ -27,6 +27,12 @@ class Told:
         return self.found
 
 
+@pytest.fixture(autouse=True)
+def _no_closer_look(monkeypatch):
+    """`Told` answers for the whole picture, whatever it is shown."""
+    monkeypatch.setattr("ml.excavation.scene._CLOSER_LOOKS", 0)
+
+
 def truth(film):
     paint = machines.paint(np.random.default_rng(0))
     for time_s in np.arange(0, film.routine.duration_s, 0.5):
@@ -94,14 +100,14 @@ def test_a_model_that_sees_breakers_and_rods_raises_their_alerts():
     assert kinds([Boxes.certain([300, 150, 320, 200], ["earth_rod"])] * 12) == ["earth_rod"]
 
 
-def test_crouching_must_last_and_a_doubtful_thing_must_stir():
+def test_crouching_must_last_and_the_worker_must_have_stood_or_stirred():
     low, upright = (
         Boxes.certain([300, 170, 330, 200], [x]) for x in ("crouching", "worker_upright")
     )
     doubtful = replace(low, scores=np.array([0.5]))
     assert kinds([upright] * 8 + [low] * 2 + [upright] * 8) == []
-    assert kinds([low] * 12, stirring=False) == kinds([doubtful] * 16) == ["crouching"]
-    assert kinds([doubtful] * 30, stirring=False) == []
+    assert kinds([upright, *[low] * 12], stirring=False) == kinds([doubtful] * 20) == ["crouching"]
+    assert kinds([low] * 30, stirring=False) == [], "a sack"
     assert kinds([low] * 12, Zone(0, ((0, 0), (1, 0), (1, 0.65), (0, 0.65)))) == [], "by the feet"
 
 

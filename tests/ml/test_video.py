@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from ml import cards
+from ml.detection import boxes
 from ml.errors import BadInputError
+from ml.excavation import episodes, guard, scene
 from ml.excavation.analyse import analyse_file
+from ml.excavation.classes import ROWS
 from ml.media import pictures, streams, video
+from ml.simulate import examples, site
 from tests.videos import recoded
 
 
@@ -71,3 +77,17 @@ def test_the_real_clips(real_data):
     assert min(digs_s) > 18.5 and any(30.5 <= s <= 51 or s >= 66 for s in digs_s)
     assert alerts(clips / "bucket_digging_closeup.mp4")
     assert alerts(real_data / "steps" / "videos" / "warehouse_worker_walking.mp4") == []
+
+
+def test_a_small_machines_parts_are_placed_from_the_cameras_own_pixels():
+    film, rng = examples.trench((1024, 576)), np.random.default_rng(0)
+    film = replace(film, camera=replace(film.camera, focal=0.7))
+    sharp = next(film.frames(rng, site.ground(rng, film.camera.size), 1))
+    asked, detector = [], guard.eyes(cards.starter("excavation")).detector
+    found = scene.detect(
+        detector, pictures.shrunk(sharp, 512), lambda px: asked.append(px) or sharp
+    )
+    truth = episodes.true_boxes(film, np.zeros(3))[0, :, :4]
+    assert asked == [1024]
+    for part in ("cabin", "forearm", "excavator"):
+        assert boxes.iou(found.of([part]).xyxy, truth[[ROWS.index(part)]]).max() > 0.6

@@ -115,3 +115,11 @@ def test_the_night_pages_nobody_until_it_outlasts_the_morning(watch, dig, acme, 
         Camera.objects.update(seen_ts=site.now)
     unwatched.sweep(settles_s=0)
     assert b"data-ringing" in acme.owner.get(acme.pages).content
+
+
+def test_a_pause_between_two_permits_is_not_work(watch, dig, acme):
+    site = watch()
+    issue(acme, site.zone, site.now, site.now + 21)
+    issue(acme, site.zone, site.now + 25, site.now + 3600, reference="P8")
+    site.show(dig[14:56] * 2)
+    assert digs(acme) == []

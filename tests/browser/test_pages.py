@@ -58,7 +58,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
             if found["impact"] in ("serious", "critical"):
                 faults.append((path, found["id"], found["nodes"][0]["html"][:200]))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
     assert len({re.sub(r"\d+", "", path) for path in seen}) >= 50
 
 

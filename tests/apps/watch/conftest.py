@@ -9,6 +9,7 @@ import pytest
 from apps.cameras.models import Camera
 from apps.watch import post, service
 from apps.zones import unwatched
+from ml.excavation import scene
 from ml.media import video
 from tests.cameras import TRENCH
 
@@ -57,8 +58,22 @@ class Watch:
         return [(a["kind"], a["state"]) for a in reversed(self.acme.get("alerts/"))]
 
 
+@pytest.fixture(scope="session")
+def detect_once():
+    """The same few pictures are shown again and again."""
+    found, detect = {}, scene.detect
+
+    def remembering(detector, pixels, view):
+        if (key := hash(pixels.tobytes())) not in found:
+            found[key] = detect(detector, pixels, view)
+        return found[key]
+
+    return remembering
+
+
 @pytest.fixture
-def watch(acme, clock, monkeypatch, caplog):
+def watch(acme, clock, monkeypatch, caplog, detect_once):
+    monkeypatch.setattr(scene, "detect", detect_once)
     yield lambda outline=TRENCH: Watch(acme, clock, monkeypatch, outline)
     assert "failed" not in "".join(r.message for r in caplog.get_records("call"))
 

@@ -30,8 +30,10 @@ starter: .venv/installed  ## Train the shipped sound model, and measure its card
 		--about ml/starters/sound.about.json --out ml/starters/sound
 
 starter-excavation: .venv/installed  ## Train the shipped camera model, and measure its card
-	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 --rendered \
-		--about ml/starters/excavation.about.json --out ml/starters/excavation
+	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 \
+		--about ml/starters/excavation.about.json --out .venv/first-round
+	$(BIN)/siteportal train excavation $(DATA)/excavation --from .venv/first-round --steps 2500 \
+		--hold-out 5 --rendered --about ml/starters/excavation.about.json --out ml/starters/excavation
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
@@ -55,6 +57,7 @@ $(BIN)/pip:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@sh scripts/need-opencv-libraries
 	$(BIN)/pip install -c constraints.txt -e .
+	-$(BIN)/siteportal fetch
 	@touch $@
 
 .venv/installed-dev: .venv/installed

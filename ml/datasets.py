@@ -77,7 +77,7 @@ def _file(folder: Path, name: str) -> Path:
     """Systems differ in their slashes, and in how they spell an accent."""
     name = name.replace("\\", "/")
     for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
-        if (folder / spelling).is_file():
+        if (folder / spelling).exists():  # an OpenPose recording is a folder
             return folder / spelling
     raise BadInputError(f"there is no file {name}")
 

@@ -21,7 +21,8 @@ from ml.errors import BadInputError
 
 
 class Session:
-    def __init__(self, onnx: bytes, threads: int = 1) -> None:
+    def __init__(self, onnx: bytes | Path, threads: int = 1) -> None:
+        """A file may be in any format that OpenVINO reads."""
         core = openvino.Core()
         options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         self._request = core.compile_model(
@@ -30,8 +31,12 @@ class Session:
 
     def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         """The first output, for one example. An export drops a last input that it never uses."""
+        return self.run_all(*inputs)[0]
+
+    def run_all(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         inputs = inputs[: len(self._request.model_inputs)]
-        return self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])[0][0]
+        outputs = self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])
+        return [each[0] for each in outputs.to_tuple()]
 
 
 def exported(model: Model, exporter: str) -> bytes:

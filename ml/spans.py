@@ -89,3 +89,12 @@ def bridged(mask: NDArray[np.bool_], gap: float) -> NDArray[np.bool_]:
     for start, end in union(runs(mask), gap):
         joined[int(start) : int(end)] = True
     return joined
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 9.95:
+        return f"{round(seconds, 1):g} s"
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    parts = [(hours, "h"), (minute, "min")] if hours else [(minute, "min"), (second, "s")]
+    return " ".join(f"{count} {unit}" for count, unit in parts if count)

@@ -57,8 +57,9 @@ def rows(
         except csv.Error as error:
             raise BadInputError(f"{table}, line {reader.line_num}: {error}") from error
         return
-    columns = f"{', '.join(required[:-1])} and {required[-1]}"
-    raise BadInputError(f"{table} has no header with the columns {columns}.")
+    *some, last = required
+    columns = f"columns {', '.join(some)} and {last}" if some else f"column {last}"
+    raise BadInputError(f"{table} has no header with the {columns}.")
 
 
 def name(text: str) -> str:

@@ -14,10 +14,11 @@ from ml.errors import BadInputError
 from siteportal import datadir, printing
 
 SENSES = ("sound", "motion", "steps", "tools", "excavation")
-BUILT = ("sound", "excavation")
+BUILT = ("sound", "steps", "excavation")
 _ONLY_FOR = {
-    **dict.fromkeys(("folds", "as_paper"), "sound"),
-    **dict.fromkeys(("zone", "hold_out", "rendered"), "excavation"),
+    **dict.fromkeys(("folds", "as_paper"), ("sound", "steps")),
+    **dict.fromkeys(("order", "fps"), ("steps",)),
+    **dict.fromkeys(("zone", "hold_out", "rendered"), ("excavation",)),
 }
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -34,7 +35,7 @@ class Commands(click.Group):
 
 def _built(ctx: click.Context, param: click.Parameter, sense: str) -> str:
     if sense not in BUILT:
-        raise click.BadParameter(f"this version has only {' and '.join(BUILT)}, not {sense}.")
+        raise click.BadParameter(f"this version has only {', '.join(BUILT)}, not {sense}.")
     return sense
 
 
@@ -42,8 +43,8 @@ def _own(sense: str, given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, all of which must be for this sense."""
     options = {name: value for name, value in given.items() if value not in (None, False)}
     for option in click.get_current_context().command.params:
-        if option.name in options and _ONLY_FOR.get(option.name, sense) != sense:
-            raise click.UsageError(f"{option.opts[0]} is only for {_ONLY_FOR[option.name]}.")
+        if option.name in options and sense not in (senses := _ONLY_FOR.get(option.name, SENSES)):
+            raise click.UsageError(f"{option.opts[0]} is only for {' and '.join(senses)}.")
     return options
 
 
@@ -67,6 +68,8 @@ data_dir_option = click.option(
 
 
 def _model(folder: Path | None, sense: str) -> cards.Model:
+    if not (folder or cards.has_starter(sense)):
+        raise click.UsageError(f"There is no starter for {sense}. Train a model, and give --model.")
     return cards.load(folder, sense) if folder else cards.starter(sense)
 
 
@@ -124,6 +127,12 @@ def autostart(remove: bool, **options: Any) -> None:
     click.echo(autostart.remove() if remove else autostart.install(options))
 
 
+@main.command()
+def fetch() -> None:
+    """Download the pose model, which finds skeletons in video."""
+    click.echo(import_module("ml.pose.blazepose").fetch())
+
+
 @main.command("password-link")
 @click.argument("email")
 @data_dir_option
@@ -150,21 +159,21 @@ def password_link(email: str, data_dir: Path) -> None:
 @model_option
 @click.option("--min-score", type=click.FloatRange(0, 1), help="In place of the card's threshold.")
 @click.option("--zone", help='Its corners, in fractions of the picture: "x,y x,y x,y".')
+@click.option("--order", help="The required steps: a,b,c. Default: the order it was trained on.")
+@click.option("--fps", type=click.FloatRange(1, 1000), help="Of an OpenPose folder. Default: 30.")
 @json_option
 def analyze(
     sense: str,
     paths: tuple[str, ...],
     folder: Path | None,
     min_score: float | None,
-    zone: str | None,
     as_json: bool,
+    **how: Any,
 ) -> None:
     """Find the activities in recordings, or the things in photos. Needs no server."""
-    analyse_file = import_module(f"ml.{sense}.analyse").analyse_file
-    if _own(sense, {"zone": zone}):
-        from ml.excavation import zones
-
-        analyse_file = partial(analyse_file, outline=zones.parsed(zone or ""))
+    if "zone" in (how := _own(sense, how)):
+        how["outline"] = import_module("ml.excavation.zones").parsed(how.pop("zone"))
+    analyse_file = partial(import_module(f"ml.{sense}.analyse").analyse_file, **how)
     model, failed = _model(folder, sense), False
     for path in paths:
         try:
@@ -198,7 +207,8 @@ def train(
 ) -> None:
     """Train a model on labelled recordings or photos."""
     how, training = _own(sense, how), import_module(f"ml.{sense}.train")
-    parent = None if start == cards.PRETRAINED else _model(Path(start) if start else None, sense)
+    is_fresh = start == cards.PRETRAINED or not (start or cards.has_starter(sense))
+    parent = None if is_fresh else _model(Path(start) if start else None, sense)
     with printing.Progress() as progress:
         described = cards.read_about(about) if about else None
         model = training.train(folders, out, parent, progress, about=described, **how)
@@ -228,7 +238,7 @@ def evaluate(
 
 
 @main.command()
-@click.argument("name", type=click.Choice([*BUILT, "alerts"]), default="sound")
+@click.argument("name", type=click.Choice(["sound", "excavation", "alerts"]), default="sound")
 @click.option("--minutes", type=click.IntRange(1, 600), help="Default: 20 of sound, or 2 of video.")
 @json_option
 def bench(name: str, minutes: int | None, as_json: bool) -> None:

@@ -46,7 +46,7 @@ def analysis(result: dict[str, Any]) -> str:
         ]
         heading = f"{result['file']}: seen by {result['model']}"
         return "\n".join([heading, *(things or ["  nothing found"])])
-    sensed = "seen" if "alerts" in result else "heard"
+    sensed = "seen" if result.keys() & {"alerts", "verdict"} else "heard"
     lines = [f"{result['file']}: {_clock(result['duration_s'])}, {sensed} by {result['model']}"]
     lines += [
         f"  {_clock(span['start_s'])} to {_clock(span['end_s'])}  "
@@ -54,16 +54,24 @@ def analysis(result: dict[str, Any]) -> str:
         for span in result["spans"]
     ]
     lines += [f"  {_clock(a['time_s'])}  ALERT: {a['kind']}" for a in result.get("alerts", ())]
+    if "verdict" in result:
+        lines.append(f"  {result['verdict'].upper()}")
+        for each in result["findings"]:
+            at = "" if each["start_s"] is None else f" From {_clock(each['start_s'])}."
+            lines.append(f"  {each['text']}{at}")
     return "\n".join(lines if len(lines) > 1 else [*lines, "  no activity found"])
 
 
 def figures(found: dict[str, Any]) -> str:
-    columns = ("boxes", "ap50") if "photos" in found else _COLUMNS
+    columns = _COLUMNS if "clips" in found else tuple(next(iter(found["classes"].values())))
     rows = [["", *columns]]
     rows += [[label, *(each[name] for name in columns)] for label, each in found["classes"].items()]
     lines = [
         "".join(f"{'-' if cell is None else cell!s:<19}" for cell in row).rstrip() for row in rows
     ]
+    if "runs" in found:
+        named = {"frames_right": found["frames_right"], **found["runs"], **found["really_faulty"]}
+        return "\n".join([*lines, "", *(f"{name}: {x}" for name, x in named.items())])
     if "photos" in found:
         named = {name: found[name] for name in ("photos", "parts_map50", "any_worker_ap50")}
         named |= found.get("rendered", {})

@@ -5,6 +5,8 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from ml.spans import in_words as in_words
+
 
 def checked_ts(moment: datetime, earliest_year: int = 2000) -> float:
     if not earliest_year <= moment.year < 2200:
@@ -45,12 +47,3 @@ def readings(clock: datetime) -> list[float]:
     if not (shown := sorted(ts for ts in moments if local(ts).replace(tzinfo=None) == clock)):
         raise ValidationError("There was no such time: the clocks went forward that night.")
     return shown
-
-
-def in_words(seconds: float) -> str:
-    if seconds < 9.95:
-        return f"{round(seconds, 1):g} s"
-    minutes, second = divmod(round(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    parts = [(hours, "h"), (minute, "min")] if hours else [(minute, "min"), (second, "s")]
-    return " ".join(f"{count} {unit}" for count, unit in parts if count)

@@ -1,15 +1,13 @@
 """A detector as ONNX: `python -m ml.detection.export MODEL OUT`."""
 
-import io
 import json
 import sys
-import warnings
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from ml import cards
+from ml import cards, exporting
 from ml.detection import network
 
 
@@ -29,17 +27,8 @@ class _Exported(nn.Module):
 
 
 def to_onnx(trained: network.Network) -> bytes:
-    onnx = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            _Exported(trained).eval(),
-            (torch.zeros(1, 64, 96, 3, dtype=torch.uint8),),
-            onnx,  # type: ignore[arg-type]
-            dynamo=False,
-            input_names=["pictures"],
-            dynamic_axes={"pictures": {1: "height", 2: "width"}},
-        )
-    return onnx.getvalue()
+    pictures = torch.zeros(1, 64, 96, 3, dtype=torch.uint8)
+    return exporting.of(_Exported(trained), {"pictures": pictures}, {"pictures": [1, 2]})
 
 
 if __name__ == "__main__":

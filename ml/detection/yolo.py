@@ -4,6 +4,7 @@ With that patch, any file that is not a picture sets off an attempt to install a
 """
 
 from PIL import Image
+from ultralytics import YOLO
 from ultralytics.data.augment import LetterBox
 from ultralytics.nn.modules import C2PSA, SPPF, C3k2, Conv, Detect
 from ultralytics.utils import patches
@@ -14,6 +15,7 @@ from ultralytics.utils.nms import non_max_suppression
 __all__ = [
     "C2PSA",
     "SPPF",
+    "YOLO",
     "C3k2",
     "Conv",
     "Detect",

@@ -1,0 +1,1 @@
+"""Skeletons: from video, keypoint tables and OpenPose folders."""

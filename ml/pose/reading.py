@@ -1,0 +1,28 @@
+"""One way in for every source of skeletons."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ml.errors import BadInputError
+from ml.pose import keypoints
+from ml.pose.skeletons import Poses
+
+_TABLES = (".csv", ".tsv", ".txt")
+
+
+def read(
+    path: Path,
+    progress: Callable[[float], None] = lambda _: None,
+    rate_hz: float = keypoints.OPENPOSE_HZ,
+    name: str = "",
+) -> Poses:
+    """`name` is the file's own, where it is stored under another."""
+    if not path.exists():
+        raise BadInputError("There is no such file.")
+    if path.is_dir():
+        return keypoints.from_openpose(path, rate_hz)
+    if (name or path.name).lower().endswith(_TABLES):
+        return keypoints.from_table(path)
+    from ml.pose import footage  # which loads the detector's libraries
+
+    return footage.from_video(path, progress)

@@ -1,0 +1,1 @@
+"""Work steps from skeletons, and whether they were done in the required order."""

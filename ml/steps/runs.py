@@ -1,0 +1,98 @@
+"""Labelled recordings of a procedure, and faulty runs cut from them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml import datasets
+from ml.datasets import BACKGROUND, Example
+from ml.errors import BadInputError
+from ml.pose import reading
+from ml.pose.skeletons import Poses
+from ml.spans import Interval, Span
+from ml.steps.features import RATE_HZ
+
+UNLABELLED = -100  # as PyTorch's loss skips it
+
+
+@dataclass(frozen=True)
+class Run:
+    example: Example
+    poses: Poses
+
+    @property
+    def spans(self) -> list[Span]:
+        """A clip with one label and no times is that step throughout."""
+        weak = self.example.weak if len(self.example.weak) == 1 else ()
+        whole = [Span(label, 0, self.poses.duration_s) for label in weak]
+        return sorted(self.example.spans or whole, key=lambda span: span.start_s)
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        return tuple(
+            label for label, _ in groupby(s.label for s in self.spans if s.label != BACKGROUND)
+        )
+
+    def classes(self, labels: Sequence[str], frames: int) -> NDArray[np.int64]:
+        """Of each frame. A step that is not among the labels is left unlabelled."""
+        classes, numbers = np.full(frames, UNLABELLED), [BACKGROUND, *labels]
+        for span in sorted(self.spans, key=lambda span: span.label != BACKGROUND):
+            number = numbers.index(span.label) if span.label in numbers else UNLABELLED
+            classes[round(span.start_s * RATE_HZ) : round(span.end_s * RATE_HZ)] = number
+        return classes
+
+
+def load(examples: Sequence[Example], progress: Callable[[str, float], None]) -> list[Run]:
+    runs = []
+    for done, example in enumerate(examples):
+        progress("Reading skeletons", done / len(examples))
+        try:
+            runs.append(Run(example, reading.read(example.path)))
+        except BadInputError as error:
+            raise BadInputError(f"{example.path}: {error}") from error
+        if (last_s := max((s.start_s for s in example.spans), default=0)) > runs[
+            -1
+        ].poses.duration_s:
+            raise BadInputError(f"{example.path} has ended by {last_s:g} s, where a label begins.")
+    return runs
+
+
+def in_folders(folders: Sequence[Path], progress: Callable[[str, float], None]) -> list[Run]:
+    return load(datasets.load(folders), progress)
+
+
+def usual_order(runs: Sequence[Run], labels: Sequence[str]) -> list[str]:
+    """The commonest among the runs that have the most steps."""
+    most = max(len(set(run.order)) for run in runs)
+    order = Counter(run.order for run in runs if len(set(run.order)) == most).most_common(1)[0][0]
+    return [*order, *(label for label in labels if label not in order)]
+
+
+def faulty(run: Run) -> Iterator[tuple[str, Poses]]:
+    """With each step cut out, and with each two neighbours swapped. Cuts fall between steps."""
+    steps = [
+        list(its)
+        for _, its in groupby((s for s in run.spans if s.label != BACKGROUND), lambda s: s.label)
+    ]
+    cuts_s = [(before[-1].end_s + after[0].start_s) / 2 for before, after in pairwise(steps)]
+    parts = list(pairwise([0, *cuts_s, run.poses.duration_s]))
+    for index in range(len(parts) if len(parts) > 1 else 0):
+        yield "missing", _spliced(run.poses, parts[:index] + parts[index + 1 :])
+        if index:
+            swapped = [*parts[: index - 1], parts[index], parts[index - 1], *parts[index + 1 :]]
+            yield "swapped", _spliced(run.poses, swapped)
+
+
+def _spliced(poses: Poses, parts: Sequence[Interval]) -> Poses:
+    frames, times_s, done_s = [], [], 0.0
+    for start_s, end_s in parts:
+        frames.append(np.flatnonzero((poses.times_s >= start_s) & (poses.times_s < end_s)))
+        times_s.append(poses.times_s[frames[-1]] - start_s + done_s)
+        done_s += end_s - start_s
+    taken = np.concatenate(frames)
+    return Poses(np.concatenate(times_s), poses.joints[taken], poses.people[taken], done_s)

@@ -1,0 +1,134 @@
+"""`siteportal train steps`. There is no starter: each procedure is learnt from its own runs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+
+from ml import cards, runtime, splits
+from ml.cards import About, Card, Model
+from ml.datasets import BACKGROUND
+from ml.errors import BadInputError
+from ml.steps import evaluate, export, familiarity, features, fit, methods, network, runs
+from ml.steps.features import RATE_HZ
+from ml.steps.recognising import MEMORY, Recogniser
+from ml.steps.runs import UNLABELLED, Run
+
+STEPS = 2000
+
+Progress = Callable[[str, float], None]
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    parent: Model | None,
+    progress: Progress,
+    about: About | None = None,
+    steps: int | None = None,
+    folds: int | None = None,
+    as_paper: bool = False,
+) -> Model:
+    """With `folds`, the card's figures are from that many models, each tested on other people."""
+    every, steps = runs.in_folders(folders, progress), steps or STEPS
+    labels = sorted({label for run in every for label in run.order})
+    order = runs.usual_order(every, labels)
+    methods.in_order(",".join(order))
+    shape = parent.card.network if parent else network.PAPER if as_paper else network.SMALL
+    teach = partial(_teach, labels=labels, shape=shape, parent=parent, steps=steps)
+    figures = {"test": _crossed(every, folds, teach, order, progress)} if folds else {}
+    trained, recogniser = teach(every, partial(progress, "Training"))
+    memory = {MEMORY: recogniser.memory.seconds.astype(np.float16)}
+    weights, about = (
+        safetensors.numpy.save(network.arrays(trained) | memory),
+        about or About(out.resolve().name),
+    )
+    card = Card(
+        sense="steps",
+        name=about.name,
+        notice=about.notice,
+        labels=labels,
+        needs_teaching=[],
+        input={"rate_hz": RATE_HZ, "order": order},
+        network=shape,
+        thresholds={
+            "unknown": recogniser.memory.farthest,
+            "switch": recogniser.switch,
+            "pause_s": recogniser.pause_s,
+        },
+        recipe={"from": parent.card.version if parent else "scratch", "steps": steps},
+        data=cards.credits(parent.card.data if parent else [], about),
+        groups=sorted({r.example.group for r in every} | set(parent.card.groups if parent else ())),
+        sessions=sorted(
+            {r.example.session for r in every} | set(parent.card.sessions if parent else ())
+        ),
+        sha256=cards.digest(weights),
+        figures=figures,
+    )
+    return cards.save(out, card, weights)
+
+
+def _crossed(
+    every: list[Run], count: int, teach: Callable[..., Any], order: list[str], progress: Progress
+) -> dict[str, Any]:
+    if len({run.example.session for run in every}) < count:
+        raise BadInputError(f"There are too few groups for {count} folds.")
+    placed, tested = (
+        list(zip(every, splits.folds([r.example for r in every], count), strict=True)),
+        [],
+    )
+    for fold in range(count):
+        learnt = [run for run, its in placed if its != fold]
+        recogniser = teach(learnt, partial(progress, f"Fold {fold + 1} of {count}"))[1]
+        tested += [(recogniser, run) for run, its in placed if its == fold]
+    return evaluate.figures(tested, order)
+
+
+def _teach(
+    taught: Sequence[Run],
+    progress: Callable[[float], None],
+    labels: list[str],
+    shape: dict[str, Any],
+    parent: Model | None,
+    steps: int,
+) -> tuple[network.Network, Recogniser]:
+    lessons = [lesson for run in taught if ((lesson := _lesson(run, labels)).classes >= 0).any()]
+    seen = {int(number) for lesson in lessons for number in np.unique(lesson.classes)}
+    for number, label in enumerate([BACKGROUND, *labels]):
+        if number not in seen:
+            raise BadInputError(
+                f"No time is labelled {label} with a worker in view, and some must be."
+            )
+    torch.manual_seed(0)
+    fresh = network.Network(len(labels) + 1, **shape)
+    if parent:
+        learnt = network.load(parent).state_dict()
+        fresh.load_state_dict(
+            {n: x for n, x in learnt.items() if not n.startswith("head.2")}, strict=False
+        )
+    trained = fit.fit(fresh, lessons, steps, progress)
+    memory = familiarity.remember(
+        [features.motion(r.poses) for r in taught], [r.example.group for r in taught]
+    )
+    logits = runtime.Session(export.to_onnx(trained)).run
+    return trained, Recogniser(logits, labels, memory, *_timing(taught))
+
+
+def _timing(taught: Sequence[Run]) -> tuple[float, float]:
+    """The cost of a change of step, which grows with their length, and the pause between them."""
+    each = [[span for span in run.spans if span.label != BACKGROUND] for run in taught]
+    usual_s = np.median([span.end_s - span.start_s for its in each for span in its])
+    pauses_s = [b.start_s - a.end_s for its in each for a, b in pairwise(its) if a.label != b.label]
+    pause_s = np.clip(np.quantile(pauses_s or [0], 0.05) / 2, 0, 1)
+    return round(float(np.clip(2 * usual_s, 3, 60)), 1), round(float(pause_s), 1)
+
+
+def _lesson(run: Run, labels: Sequence[str]) -> fit.Lesson:
+    motion = features.motion(run.poses)
+    is_in_view = motion.is_seen.sum(1) >= 7
+    return fit.Lesson(motion, np.where(is_in_view, run.classes(labels, len(motion)), UNLABELLED))

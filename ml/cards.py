@@ -94,6 +94,14 @@ def credits(inherited: list[dict[str, str]], about: About) -> list[dict[str, str
     return inherited + [each for each in about.data if each not in inherited]
 
 
+def halved(state: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Tensors as arrays to store. Vectors stay whole, or the smallest variances would become 0."""
+    return {
+        prefix + name: (x if x.ndim < 2 else x.half()).cpu().contiguous().numpy()
+        for name, x in state.items()
+    }
+
+
 def digest(weights: bytes) -> str:
     return hashlib.sha256(weights).hexdigest()
 

@@ -30,11 +30,8 @@ def under(route: Route | None, kind: str) -> Chain:
     severity = kinds.KINDS[kind].severity
     wait_min, steps, skips = kinds.WAIT_MIN.get(severity), USUAL, []
     if route:
-        named, is_danger = (
-            [step for step in (route.first, route.then) if step],
-            severity == Severity.DANGER,
-        )
-        steps = [*named, [OWNER]] if named else []
+        is_danger = severity == Severity.DANGER
+        steps = [*route.steps, [OWNER]] if route.steps else []
         wait_min = (route.wait_min or wait_min) if route.escalates or is_danger else None
         left_out = Channel.objects.filter(pk__in=route.skips)
         skips = [each.pk for each in left_out if not (is_danger and each.way.reaches == "person")]
@@ -48,8 +45,6 @@ def _route(project: Project, kind: str, area_id: int | None, at_ts: float) -> Ro
     for route in Route.objects.filter(
         severity__in=["", severity], hours__in=[Route.Hours.ANY, hours]
     ):
-        if route.matches(kind, area_id) and (
-            route.first or route.then or severity != Severity.DANGER
-        ):
+        if route.matches(kind, area_id) and (route.steps or severity != Severity.DANGER):
             return route
     return None

@@ -60,8 +60,7 @@ def _follow_mutes(alert: Alert) -> None:
     elif alert.muted and (
         alert.severity == Severity.FAULT or alert.end_ts > time.time() - services.GOING_S
     ):
-        again = alert.round + (alert.called_ts is not None)
-        services.change(alert, muted="", chain=None, step=0, round=again)
+        services.change(alert, muted="", chain=None, step=0, round=alert.next_round)
         services.log(alert, "Alarmed: its mute has ended, and it is still going on")
 
 
@@ -92,7 +91,6 @@ def _tell_people(alert: Alert, channels: list[Channel], event: str) -> None:
     assert alert.chain
     everybody, has_mail = people.of_project(), people.uses_portal_mail()
     told = set(alert.deliveries.filter(round=alert.round).values_list("user", flat=True))
-    names = dict(people.choices())
     for targets in alert.chain["steps"][alert.step :]:
         alert.step += 1
         its = [person for person in everybody if person.is_among(targets)]
@@ -104,7 +102,7 @@ def _tell_people(alert: Alert, channels: list[Channel], event: str) -> None:
         ]
         for user, way in ways:
             outbox.to_person(alert.project, user, way, event, alert)
-        who = ", ".join(names.get(target, "somebody who has left") for target in targets)
+        who = people.in_words(targets, everybody)
         if ways:
             reached = ", ".join(dict.fromkeys(str(user) for user, _ in ways))
             services.log(alert, f"{who}: sent to {reached}")

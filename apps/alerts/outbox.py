@@ -29,15 +29,17 @@ def to_channel(channel: Channel, event: str, alert: Alert | None = None) -> Deli
 def follow_up(alert: Alert) -> None:
     """Feeds hear how it went, and whoever was told of a fault hears that it is over."""
     drop_unwanted(alert.deliveries.all())
-    is_mended = alert.severity == Severity.FAULT and alert.state == Alert.State.WITHDRAWN
     calls = alert.deliveries.filter(event__in=Delivery.CALLS)
     channels = list(Channel.objects.filter(is_on=True, pk__in=calls.values("channel")))
     for channel in channels:
         if channel.way.is_feed:
             to_channel(channel, alert.state, alert)
+    if alert.severity != Severity.FAULT or alert.state != Alert.State.WITHDRAWN:
+        return
+    has_mail = people.uses_portal_mail()
     told = set(calls.filter(state__in=Delivery.SENT).values_list("user", "transport"))
-    for person in people.of_project() if is_mended else []:
-        for way in person.ways(channels, people.uses_portal_mail()):
+    for person in people.of_project():
+        for way in person.ways(channels, has_mail):
             if (person.user.pk, way.transport) in told:
                 to_person(alert.project, person.user, way, alert.state, alert)
 

@@ -72,9 +72,14 @@ def uses_portal_mail() -> bool:
     return settings.HAS_MAIL and not Channel.objects.filter(transport=EMAIL).exists()
 
 
-def choices() -> list[tuple[str, str]]:
-    """What a rule can name."""
-    return [*GROUPS.items(), *((person.target, str(person.user)) for person in of_project())]
+def names(everybody: list[Person]) -> dict[str, str]:
+    """Of each target that a rule can name."""
+    return GROUPS | {person.target: str(person.user) for person in everybody}
+
+
+def in_words(targets: list[str], everybody: list[Person]) -> str:
+    known = names(everybody)
+    return ", ".join(known.get(target, "somebody who has left") for target in targets)
 
 
 def may_edit(person: Person, actor: User, rights: frozenset[Right]) -> bool:

@@ -94,7 +94,7 @@ def gaps(project: Project, usual: Reach) -> list[tuple[str, Reach]]:
     found = [
         (routes.matched(route), now(project, route.area, route))
         for route in Route.objects.filter(severity__in=["", Severity.DANGER])
-        if (route.first or route.then) and dangers & set(route.kinds or dangers)
+        if route.steps and dangers & set(route.kinds or dangers)
     ]
     if Channel.objects.exclude(area=None).exists():
         found += [(f"In {area}", now(project, area)) for area in Area.objects.all()]

@@ -20,9 +20,11 @@ def save(route: Route, actor: User, **fields: Any) -> Route:
     """A new one goes on top."""
     if not route.pk and Route.objects.count() >= MAX_ROUTES:
         raise ValidationError(f"A project can have at most {MAX_ROUTES} rules.")
+    everybody = people.of_project()
+    names = people.names(everybody)
     known = {
-        "first": dict(people.choices()),
-        "then": dict(people.choices()),
+        "first": names,
+        "then": names,
         "skips": set(Channel.objects.values_list("pk", flat=True)),
     }
     for name, value in fields.items():
@@ -32,7 +34,7 @@ def save(route: Route, actor: User, **fields: Any) -> Route:
     _check(route)
     action = "changed an alert rule" if route.pk else "added an alert rule"
     route.save()
-    audit(route.project, actor, action, f"{matched(route)}: {told(route)}")
+    audit(route.project, actor, action, f"{matched(route)}: {told(route, everybody)}")
     return route
 
 
@@ -57,13 +59,8 @@ def matched(route: Route) -> str:
     return f"{what}{f' in {route.area}' if route.area else ''}, {route.get_hours_display().lower()}"
 
 
-def told(route: Route) -> str:
-    names = dict(people.choices())
-    steps = [
-        ", ".join(names.get(target, "somebody who has left") for target in step)
-        for step in (route.first, route.then)
-        if step
-    ]
+def told(route: Route, everybody: list[people.Person]) -> str:
+    steps = [people.in_words(step, everybody) for step in route.steps]
     if not steps:
         return "Nobody, unless it is a danger"
     return " → ".join([*steps, "Owners"]) + ("" if route.escalates else " (escalates only dangers)")
@@ -74,7 +71,7 @@ def _check(route: Route) -> None:
     if route.severity and severities - {route.severity}:
         raise ValidationError({"severity": "Not all of those kinds have this severity."})
     if Severity.DANGER in {*severities, route.severity}:
-        if not (route.first or route.then):
+        if not route.steps:
             raise ValidationError({"first": "Somebody must be told of a danger."})
         if not route.escalates:
             raise ValidationError({"escalates": "A danger always escalates."})

@@ -136,8 +136,7 @@ def _why_again(alert: Alert) -> str:
 
 
 def _call_again(alert: Alert, why: str) -> None:
-    again = alert.round + (alert.called_ts is not None)
-    change(alert, Alert.UNCLOSED, state=Alert.State.OPEN, round=again, **_calling(alert))
+    change(alert, Alert.UNCLOSED, state=Alert.State.OPEN, round=alert.next_round, **_calling(alert))
     log(alert, why)
 
 

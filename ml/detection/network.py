@@ -94,8 +94,4 @@ def load(model: cards.Model, labels: Sequence[str] | None = None) -> Network:
 
 
 def arrays(network: Network) -> dict[str, Any]:
-    """Half precision, but for the variances, of which the smallest would become 0."""
-    return {
-        PREFIX + name: (x if x.ndim < 2 else x.half()).cpu().contiguous().numpy()
-        for name, x in network.state_dict().items()
-    }
+    return cards.halved(network.state_dict(), PREFIX)

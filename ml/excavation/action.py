@@ -46,16 +46,17 @@ def teach(
     for number in range(films):
         progress("Running the detector on rendered video", number / films)
         filmed.append(episodes.filmed(number, detector, rigs, backdrops))
-    if (_errors(filmed).scores[..., FOREARM] > 0).mean() < 0.1:
+    errors = _errors(filmed)
+    if (errors.scores[..., FOREARM] > 0).mean() < 0.1:
         raise BadInputError("The detector finds too few machines to go on. Train for more steps.")
     for number in range(count):
         progress("Simulating machines", number / count)
         simulated.append(episodes.simulated(number))
-    return fit(filmed, simulated, min(boosting.TREES, count))
+    return _fit(errors, simulated, min(boosting.TREES, count))
 
 
-def fit(filmed: Sequence[Episode], simulated: Sequence[Episode], trees: int) -> dict[str, Forest]:
-    rng, errors = np.random.default_rng(0), _errors(filmed)
+def _fit(errors: Errors, simulated: Sequence[Episode], trees: int) -> dict[str, Forest]:
+    rng = np.random.default_rng(0)
     examples = (_examples(rng, each, errors) for each in simulated)
     windows, truths = zip(*examples, strict=True)
     is_spare = np.concatenate([np.full(len(t), i % 8 == 0) for i, t in enumerate(truths)])

@@ -57,7 +57,7 @@ def load() -> runtime.Session:
     if not path().exists():
         raise BadInputError(
             "Finding skeletons in video needs the pose model. Run `siteportal fetch` once, with "
-            "the internet. Keypoint tables, and marking by hand, work without it."
+            "the internet. Keypoint tables work without it."
         )
     return runtime.Session(path())
 

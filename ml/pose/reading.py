@@ -14,14 +14,12 @@ def read(
     path: Path,
     progress: Callable[[float], None] = lambda _: None,
     rate_hz: float = keypoints.OPENPOSE_HZ,
-    name: str = "",
 ) -> Poses:
-    """`name` is the file's own, where it is stored under another."""
     if not path.exists():
         raise BadInputError("There is no such file.")
     if path.is_dir():
         return keypoints.from_openpose(path, rate_hz)
-    if (name or path.name).lower().endswith(_TABLES):
+    if path.name.lower().endswith(_TABLES):
         return keypoints.from_table(path)
     from ml.pose import footage  # which loads the detector's libraries
 

@@ -36,10 +36,10 @@ def best_path(chances: Floats, switch: float) -> NDArray[np.int_]:
 def apart(found: Sequence[Span], pause_s: float) -> list[Span]:
     """Where taught steps had a pause between them, two with none are one movement: bending down
     looks like putting a thing back, and rising like taking it. The likelier stays, less sure."""
+    if not pause_s:
+        return list(found)
     kept = []
-    for start_s, end_s in (
-        spans.union(((s.start_s, s.end_s) for s in found), pause_s) if pause_s else ()
-    ):
+    for start_s, end_s in spans.union(((s.start_s, s.end_s) for s in found), pause_s):
         its = [span for span in found if start_s <= span.start_s < end_s]
         weights = Counter[str]()
         for span in its:
@@ -47,7 +47,7 @@ def apart(found: Sequence[Span], pause_s: float) -> list[Span]:
         label, weight = weights.most_common(1)[0]
         sure = min(1.3 * weight / max(weights.total(), 1), 1)
         kept += [replace(s, score=round(s.score * sure, 3)) for s in its if s.label == label]
-    return kept if pause_s else list(found)
+    return kept
 
 
 def to_spans(path: NDArray[np.int_], chances: Floats, labels: Sequence[str]) -> list[Span]:

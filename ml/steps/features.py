@@ -34,9 +34,6 @@ class Motion:
     def __len__(self) -> int:
         return len(self.places)
 
-    def __getitem__(self, frames: slice) -> "Motion":
-        return Motion(*(each[frames] for each in vars(self).values()))
-
     @property
     def is_seen(self) -> NDArray[np.bool_]:
         """(frames, 14)"""

@@ -12,7 +12,7 @@ from ml.pose.skeletons import BODY, PARENTS
 from ml.steps.features import CHANNELS
 
 PREFIX = "network."
-# The paper's ten units; or three narrow ones, then units in time alone, over the whole body.
+# The paper's ten units; or two narrow ones, then units in time alone, over the whole body.
 PAPER = {"graph": [64] * 4 + [128] * 3 + [256] * 3, "taps": 9, "body": 0, "dropout": 0.5}
 SMALL = {"graph": [16, 16], "taps": 3, "body": 64, "dropout": 0.15}
 _DILATIONS = (1, 2, 4, 8, 16, 8, 2)
@@ -87,7 +87,4 @@ def load(model: cards.Model) -> Network:
 
 
 def arrays(network: Network) -> dict[str, Any]:
-    return {
-        PREFIX + name: (x if x.ndim < 2 else x.half()).cpu().contiguous().numpy()
-        for name, x in network.state_dict().items()
-    }
+    return cards.halved(network.state_dict(), PREFIX)

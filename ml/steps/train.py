@@ -44,10 +44,8 @@ def train(
     figures = {"test": _crossed(every, folds, teach, order, progress)} if folds else {}
     trained, recogniser = teach(every, partial(progress, "Training"))
     memory = {MEMORY: recogniser.memory.seconds.astype(np.float16)}
-    weights, about = (
-        safetensors.numpy.save(network.arrays(trained) | memory),
-        about or About(out.resolve().name),
-    )
+    weights = safetensors.numpy.save(network.arrays(trained) | memory)
+    about = about or About(out.resolve().name)
     card = Card(
         sense="steps",
         name=about.name,
@@ -78,10 +76,8 @@ def _crossed(
 ) -> dict[str, Any]:
     if len({run.example.session for run in every}) < count:
         raise BadInputError(f"There are too few groups for {count} folds.")
-    placed, tested = (
-        list(zip(every, splits.folds([r.example for r in every], count), strict=True)),
-        [],
-    )
+    placed = list(zip(every, splits.folds([r.example for r in every], count), strict=True))
+    tested = []
     for fold in range(count):
         learnt = [run for run, its in placed if its != fold]
         recogniser = teach(learnt, partial(progress, f"Fold {fold + 1} of {count}"))[1]
@@ -97,7 +93,8 @@ def _teach(
     parent: Model | None,
     steps: int,
 ) -> tuple[network.Network, Recogniser]:
-    lessons = [lesson for run in taught if ((lesson := _lesson(run, labels)).classes >= 0).any()]
+    every = [_lesson(run, labels) for run in taught]
+    lessons = [lesson for lesson in every if (lesson.classes >= 0).any()]
     seen = {int(number) for lesson in lessons for number in np.unique(lesson.classes)}
     for number, label in enumerate([BACKGROUND, *labels]):
         if number not in seen:
@@ -113,7 +110,7 @@ def _teach(
         )
     trained = fit.fit(fresh, lessons, steps, progress)
     memory = familiarity.remember(
-        [features.motion(r.poses) for r in taught], [r.example.group for r in taught]
+        [lesson.motion for lesson in every], [r.example.group for r in taught]
     )
     logits = runtime.Session(export.to_onnx(trained)).run
     return trained, Recogniser(logits, labels, memory, *_timing(taught))

@@ -85,6 +85,11 @@ class Alert(InProject):  # type: ignore[django-manager-missing]
         return self.is_alarm and is_waiting and not self.muted
 
     @property
+    def next_round(self) -> int:
+        """For when it alarms again. If no step was ever taken, that is still its first."""
+        return self.round + (self.called_ts is not None)
+
+    @property
     def is_ringing(self) -> bool:
         """As `RINGING` finds them."""
         is_loud = self.is_calling and self.severity != Severity.NOTICE

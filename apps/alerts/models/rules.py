@@ -45,6 +45,11 @@ class Route(Matching):
     class Meta:
         ordering = ["position", "-pk"]
 
+    @property
+    def steps(self) -> list[list[str]]:
+        """Those that name somebody."""
+        return [step for step in (self.first, self.then) if step]
+
 
 class Mute(Matching):
     subject = models.CharField(max_length=60, blank=True, help_text="Such as `zone:3`.")

@@ -51,7 +51,7 @@ class RouteForm(forms.Form):
         super().__init__(data, initial=vars(route) | {"area": route.area_id})
         channels = list(Channel.objects.values_list("pk", "name"))
         for name, choices in (
-            ("first", who := people.choices()),
+            ("first", who := list(people.names(people.of_project()).items())),
             ("then", who),
             ("skips", channels),
         ):
@@ -69,11 +69,12 @@ class MuteForm(forms.Form):
 
 def rules(request: PortalRequest, **_: str) -> HttpResponse:
     names = dict(Channel.objects.values_list("pk", "name"))
+    everybody = people.of_project()
     rows = [
         (
             route,
             routes.matched(route),
-            routes.told(route),
+            routes.told(route, everybody),
             [names[k] for k in route.skips if k in names],
         )
         for route in Route.objects.select_related("area")

@@ -12,9 +12,6 @@ from ml.pose.skeletons import BODY, PARENTS
 from ml.steps.features import CHANNELS
 
 PREFIX = "network."
-# The paper's ten units; or two narrow ones, then units in time alone, over the whole body.
-PAPER = {"graph": [64] * 4 + [128] * 3 + [256] * 3, "taps": 9, "body": 0, "dropout": 0.5}
-SMALL = {"graph": [16, 16], "taps": 3, "body": 64, "dropout": 0.15}
 _DILATIONS = (1, 2, 4, 8, 16, 8, 2)
 
 

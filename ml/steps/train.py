@@ -14,7 +14,7 @@ from ml import cards, runtime, splits
 from ml.cards import About, Card, Model
 from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
-from ml.steps import evaluate, export, familiarity, features, fit, methods, network, runs
+from ml.steps import evaluate, export, familiarity, features, fit, methods, network, runs, shapes
 from ml.steps.features import RATE_HZ
 from ml.steps.recognising import MEMORY, Recogniser
 from ml.steps.runs import UNLABELLED, Run
@@ -39,7 +39,7 @@ def train(
     labels = sorted({label for run in every for label in run.order})
     order = runs.usual_order(every, labels)
     methods.in_order(",".join(order))
-    shape = parent.card.network if parent else network.PAPER if as_paper else network.SMALL
+    shape = parent.card.network if parent else shapes.PAPER if as_paper else shapes.SMALL
     teach = partial(_teach, labels=labels, shape=shape, parent=parent, steps=steps)
     figures = {"test": _crossed(every, folds, teach, order, progress)} if folds else {}
     trained, recogniser = teach(every, partial(progress, "Training"))

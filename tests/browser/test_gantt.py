@@ -33,6 +33,9 @@ def upload(page, content, start="", name="day.wav"):
 
 
 def click_bar(page, index):
+    """The chart moves up when the analysis's card goes, and may be a fetch behind the list."""
+    expect(page.locator("#pending")).to_be_hidden()
+    until(lambda: page.evaluate("document.getElementById('gantt').data.at(-1).x.length") > index)
     box = until(page.locator(BARS).nth(index).bounding_box)
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 

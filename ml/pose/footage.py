@@ -43,20 +43,18 @@ class _Followed:
 
 
 def from_video(path: Path, progress: Callable[[float], None]) -> Poses:
-    header, ends_s = video.probe(path), [0.0]
-
-    def pictures() -> Iterator[tuple[float, Pixels]]:
-        for time_s, frame in video.thinned(video.frames(path), EVERY_S):
-            ends_s[0] = time_s + EVERY_S
-            yield time_s, video.upright(frame, LONGEST_PX, enlarge=False)
+    header = video.probe(path)
+    pictures = (
+        (time_s, video.upright(frame, LONGEST_PX, enlarge=False))
+        for time_s, frame in video.thinned(video.frames(path), EVERY_S)
+    )
 
     def noted(found: Iterable[Frame]) -> Iterator[Frame]:
         for frame in found:
             progress(min(frame.time_s / (header.duration_s or frame.time_s + 1), 1))
             yield frame
 
-    poses = crew.follow(noted(frames(pictures())))
-    return Poses(poses.times_s, poses.joints, poses.people, header.duration_s or ends_s[0])
+    return crew.follow(noted(frames(pictures)), header.duration_s)
 
 
 def frames(pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:

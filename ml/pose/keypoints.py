@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +19,8 @@ from ml.pose.crew import Frame
 from ml.pose.skeletons import JOINTS, Poses
 
 OPENPOSE_HZ = 30  # its files hold no times
-_COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in ("x", "y", "score")]
+_SCORES = ("score", "confidence", "conf", "visibility", "likelihood")
+_FARTHEST_PX = 1e7
 _NEEDED = [*skeletons.SHOULDERS, *skeletons.ARMS, *skeletons.HIPS]
 _EMPTY = ("", "nan", "na", "n/a", "null", "none", "-")
 _LAYOUTS = {18 * 3: list(range(18)), 25 * 3: [*range(8), *range(9, 19)]}
@@ -28,18 +30,16 @@ _MOST_BYTES, _MOST_PEOPLE = 5 * 10**6, 50  # in one frame
 def from_table(path: Path) -> Poses:
     """Rows with one time are several people."""
     faults, times_s, numbers = tables.Faults(), list[float](), list[list[float]]()
+    columns: list[str] = []
     for line, row in tables.rows(path, ["time_s"]):
-        if not numbers and not any(f"{j}_x" in row and f"{j}_y" in row for j in JOINTS):
-            raise BadInputError("The table has no joints, such as left_wrist_x and left_wrist_y.")
+        columns = columns or _columns(row)
         try:
-            cells = [_number(row, name) for name in ("time_s", *_COLUMNS)]
-            if math.isnan(cells[0]):
-                raise BadInputError("time_s is empty")
+            time_s, *cells = _numbers(row, columns)
         except BadInputError as fault:
             faults.add(path, line, fault)
         else:
-            times_s.append(cells[0])
-            numbers.append(cells[1:])
+            times_s.append(time_s)
+            numbers.append(cells)
     faults.refuse()
     if not numbers:
         raise BadInputError("The table has no rows.")
@@ -53,7 +53,8 @@ def from_table(path: Path) -> Poses:
     absent = [JOINTS[each] for each in _NEEDED if not joints[:, each, 2].any()]
     if absent and joints.any():  # or else nobody was there
         raise BadInputError(f"The table has no {', '.join(absent)}. It needs both arms and hips.")
-    times -= times[0] * (not 0 <= times[-1] - np.ptp(times) < 3600)  # a clock time, not an offset
+    if not 0 <= times[0] < 3600:  # a clock time, not an offset
+        times -= times[0]
     if (np.diff(times) > 0).all():
         is_there = (joints[..., 2] >= skeletons.SEEN).any(1)
         return Poses(
@@ -108,16 +109,35 @@ def _frame(time_s: float, joints: Floats) -> Frame:
     return Frame(time_s, joints, sum(map(crew.is_somebody, joints)))
 
 
-def _number(row: dict[str, str], name: str) -> float:
-    cell = row.get(name, "")
-    try:
-        return math.nan if cell.lower() in _EMPTY else float(cell.replace(",", "."))
-    except ValueError:
-        raise BadInputError(f"{name} is {cell[:20]!r}, which is not a number") from None
+def _columns(row: dict[str, str]) -> list[str]:
+    """The time's, then each joint's x, y and score, whether or not the table has them."""
+    columns = ["time_s"]
+    for joint in JOINTS:
+        score = next((name for each in _SCORES if (name := f"{joint}_{each}") in row), "")
+        columns += [f"{joint}_x", f"{joint}_y", score or f"{joint}_score"]
+    if not any(f"{joint}_x" in row and f"{joint}_y" in row for joint in JOINTS):
+        raise BadInputError("The table has no joints, such as left_wrist_x and left_wrist_y.")
+    return columns
+
+
+def _numbers(row: dict[str, str], columns: list[str]) -> list[float]:
+    """Beside a decimal point, the comma of 1,234 is no decimal mark."""
+    cells = [unicodedata.normalize("NFKC", row.get(name, "")) for name in columns]
+    mark = "." if any("." in cell for cell in cells) else ","
+    numbers = []
+    for name, cell in zip(columns, cells, strict=True):
+        try:
+            numbers.append(math.nan if cell.lower() in _EMPTY else float(cell.replace(mark, ".")))
+        except ValueError:
+            raise BadInputError(f"{name} is {cell[:20]!r}, which is not a plain number") from None
+    if not math.isfinite(numbers[0]):
+        raise BadInputError("time_s holds no time")
+    return numbers
 
 
 def _scored(joints: Floats) -> Floats:
-    """A joint with no score is sure. One with no place, or at (0, 0), is unseen."""
-    is_seen = np.isfinite(joints[..., :2]).all(-1) & joints[..., :2].any(-1)
+    """A joint with no score is sure. One with no place, or at (0, 0) or (-1, -1), is unseen."""
+    x, y = joints[..., 0], joints[..., 1]
+    is_seen = (np.maximum(abs(x), abs(y)) < _FARTHEST_PX) & ~((x == y) & np.isin(x, (0, -1)))
     joints[..., 2] = np.nan_to_num(joints[..., 2], nan=1).clip(0, 1)
     return np.where(np.expand_dims(is_seen, -1), joints, 0).astype(np.float32)

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from ml import cards
 from ml.errors import BadInputError
 from ml.pose import blazepose, reading
-from ml.pose.skeletons import JOINTS
+from ml.pose.skeletons import JOINTS, SEEN
 from ml.simulate import procedures
 from ml.simulate.procedures import ORDER
 from siteportal import cli
@@ -120,6 +120,8 @@ def test_an_openpose_folder_is_read_and_the_worker_is_followed(
         ("time_s,x,y\n0,1,2", "no joints"),
         ("time_s,nose_x,nose_y\n0,1,2", "no right_shoulder"),
         ("time_s,nose_x,nose_y\n0,1,2\n0.1,one,2", "line 3: nose_x"),
+        ('time_s,nose_x,nose_y\n0.5,"1,234",2', "nose_x is '1,234'"),
+        ("time_s,nose_x,nose_y\ninf,1,2", "line 2: time_s"),
         ("time_s,nose_x,nose_y\n0,1,2\n99999999,1,2", "in seconds"),
     ],
 )
@@ -127,6 +129,16 @@ def test_a_table_that_cannot_be_used_names_the_cause(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(BadInputError, match=cause):
         reading.read(tmp_path / "a.csv")
+
+
+def test_a_joint_is_unseen_however_a_table_says_so(tmp_path):
+    names = [f"{joint}_{axis}" for joint in JOINTS for axis in ("x", "y", "conf")]
+    cells = ["-1;-1;1", "0;0;", "5;6;0,05", "1e39;6;1", ";;"]
+    rows = [f"0,{n};{nose}" + ";10,5;20;" * 17 for n, nose in enumerate([*cells, "5;6;0,5"])]
+    (tmp_path / "a.csv").write_text("\n".join([";".join(["time_s", *names]), *rows]))
+    joints = reading.read(tmp_path / "a.csv").joints
+    assert (joints[:, 0, 2] >= SEEN).tolist() == [False] * 5 + [True]
+    assert joints[0, 4].tolist() == [10.5, 20, 1]
 
 
 def test_there_is_no_starter(tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import openvino
 from platformdirs import user_data_path
 from scipy.special import expit
 
@@ -59,7 +60,12 @@ def load() -> runtime.Session:
             "Finding skeletons in video needs the pose model. Run `siteportal fetch` once, with "
             "the internet. Keypoint tables work without it."
         )
-    return runtime.Session(path())
+    # Its other outputs, a mask and heat maps, take a third of its time.
+    whole = openvino.Core().read_model(path())
+    with tempfile.TemporaryDirectory() as folder:
+        needed = openvino.Model(whole.get_results()[:2], whole.get_parameters())
+        openvino.save_model(needed, cut := Path(folder) / "pose.xml", compress_to_fp16=False)
+        return runtime.Session(cut)
 
 
 def around(box: Floats) -> Square:
@@ -76,10 +82,10 @@ def find(pixels: Pixels, square: Square) -> tuple[Floats, Square] | None:
     crop = cv2.warpAffine(
         pixels, back, (_SIDE_PX,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     )
-    outputs = {each.size: each for each in load().run_all(crop.astype(np.float32) / 255)}
-    if outputs[1].item() < 0.5:
+    marks, presence = load().run_all(crop.astype(np.float32) / 255)
+    if presence.item() < 0.5:
         return None
-    marks = outputs[39 * 5].reshape(39, 5)
+    marks = marks.reshape(39, 5)
     places = marks[:, :2] @ linear.T + back[:, 2]
     is_inside = ((places >= 0) & (places <= pixels.shape[1::-1])).all(1)
     joints = np.column_stack([places, expit(marks[:, 3]) * is_inside])[_OURS]

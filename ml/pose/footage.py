@@ -25,7 +25,7 @@ from ml.pose.skeletons import JOINTS, Poses
 
 EVERY_S = 1 / 6
 LONGEST_PX = 960
-_DETECTS_EVERY_S = 1
+_SEARCHES_EVERY_S, _RECOUNTS_EVERY_S = 1, 2  # with nobody followed, and with somebody
 _DETECTOR_PX = 512
 _PERSON, _PERHAPS = 0.4, 0.15  # the second needs BlazePose to agree
 _LEAST_PX = 48  # of somebody's height, for BlazePose to be worth trying
@@ -33,7 +33,6 @@ _MOST_SKELETONS = 3
 _FROM_COCO = [0, 0, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3]
 
 Item = TypeVar("Item")
-Look = tuple[float, Pixels, Boxes | None]  # a time, its picture, and perhaps people's boxes
 
 
 @dataclass
@@ -62,21 +61,11 @@ def frames(pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:
         return _by_ultralytics(_ultralytics(own), pictures)
     blazepose.load()
     detector = guard.eyes(cards.starter("excavation")).detector
-    return _by_blazepose(_ahead(_looks(detector, pictures)))
-
-
-def _looks(detector: Detector, pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Look]:
-    due_s = -np.inf
-    for time_s, pixels in pictures:
-        people = None
-        if time_s >= due_s:
-            due_s = time_s + _DETECTS_EVERY_S - EVERY_S / 2
-            people = detector.look(pixels, _DETECTOR_PX, _PERHAPS).of(POSTURES)
-        yield time_s, pixels, people
+    return _by_blazepose(detector, _ahead(iter(pictures)))
 
 
 def _ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Decoding and detecting go on in a second thread."""
+    """Decoding goes on in a second thread."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(list, islice(items, 6))
         while batch := coming.result():
@@ -84,12 +73,13 @@ def _ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield from batch
 
 
-def _by_blazepose(looks: Iterable[Look]) -> Iterator[Frame]:
+def _by_blazepose(detector: Detector, pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:
     """It follows a back or a half-hidden body better from its own last answer than from a box."""
-    followed, unposed = list[_Followed](), 0
-    for time_s, pixels, people in looks:
+    followed, unposed, looked_s = list[_Followed](), 0, -np.inf
+    for time_s, pixels in pictures:
         found = _find(pixels, [each.square for each in followed], [])
-        if people is not None:
+        if time_s - looked_s + EVERY_S / 2 >= (_RECOUNTS_EVERY_S if found else _SEARCHES_EVERY_S):
+            people, looked_s = detector.look(pixels, _DETECTOR_PX, _PERHAPS).of(POSTURES), time_s
             others = _others(people, found)
             tall = others.xyxy[boxes.sizes(others.xyxy).max(1) >= _LEAST_PX]
             squares = [blazepose.around(box) for box in tall[: _MOST_SKELETONS - len(found)]]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test lint install browser rtsp-server mqtt-broker soak soak-cameras load starter starter-excavation ablations
+.PHONY: run test lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -24,6 +24,9 @@ soak-cameras: .venv/installed-dev rtsp-server  ## Four 720p cameras for 30 minut
 
 load: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
 	$(BIN)/pytest -s benchmarks/busy_site.py
+
+walls: .venv/installed-dev  ## 200 walls, from import to the ZIP of their signed reports
+	$(BIN)/pytest -s benchmarks/many_walls.py
 
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
@@ -56,6 +59,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@sh scripts/need-opencv-libraries
+	-@sh scripts/need-fonts
 	$(BIN)/pip install -c constraints.txt -e .
 	-$(BIN)/siteportal fetch
 	@touch $@

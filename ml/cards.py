@@ -65,13 +65,17 @@ def load(folder: Path, sense: str) -> Model:
         ) from error
     except (ValueError, TypeError) as error:
         raise BadInputError(f"{folder / 'card.json'} is not a model card: {error}") from error
-    if card.format != FORMAT:
-        raise BadInputError(f"{folder} was made by a newer SitePortal.")
-    if card.sense != sense:
-        raise BadInputError(f"{folder} is a model for {card.sense}, not for {sense}.")
-    if digest(weights) != card.sha256:
-        raise BadInputError(f"The weights in {folder} are not those that its card describes.")
+    check(card, weights, sense, str(folder))
     return Model(folder, card)
+
+
+def check(card: Card, weights: bytes, sense: str, called: str) -> None:
+    if card.format != FORMAT:
+        raise BadInputError(f"{called} was made by a newer SitePortal.")
+    if card.sense != sense:
+        raise BadInputError(f"{called} is a model for {card.sense}, not for {sense}.")
+    if digest(weights) != card.sha256:
+        raise BadInputError(f"{called} has weights that are not those that its card describes.")
 
 
 def has_starter(sense: str) -> bool:

@@ -6,6 +6,7 @@ A model is exported on first use, by a process of its own, so that a worker neve
 import os
 import subprocess
 import sys
+import threading
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Session:
         self._request = core.compile_model(
             core.read_model(onnx), "CPU", options
         ).create_infer_request()
+        self._turn = threading.Lock()  # the watcher's threads share a model
 
     def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         """The first output, for one example. An export drops a last input that it never uses."""
@@ -35,7 +37,8 @@ class Session:
 
     def run_all(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         inputs = inputs[: len(self._request.model_inputs)]
-        outputs = self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])
+        with self._turn:
+            outputs = self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])
         return [each[0] for each in outputs.to_tuple()]
 
 

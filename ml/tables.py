@@ -14,6 +14,10 @@ _MAX_BYTES = 50 * 10**6
 _MAX_FAULTS = 20
 
 
+class NoHeaderError(BadInputError):
+    """It may have one with other columns."""
+
+
 class Faults(list[str]):
     """Gathered, so that one run names them all."""
 
@@ -38,10 +42,10 @@ def lines(path: Path) -> list[str]:
 
 
 def rows(
-    table: Path, required: Sequence[str], numbers: Sequence[str] = ()
+    table: Path, required: Sequence[str], numbers: Sequence[str] = (), called: object = None
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """The filled rows under the header, whatever the separator and whatever stands above it."""
-    text = lines(table)
+    text, called = lines(table), called or table
     for separator in ",;\t|":
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         try:
@@ -55,11 +59,11 @@ def rows(
                         cells |= {each: cells.get(each, "").replace(",", ".") for each in numbers}
                     yield reader.line_num, cells
         except csv.Error as error:
-            raise BadInputError(f"{table}, line {reader.line_num}: {error}") from error
+            raise BadInputError(f"{called}, line {reader.line_num}: {error}") from error
         return
     *some, last = required
     columns = f"columns {', '.join(some)} and {last}" if some else f"column {last}"
-    raise BadInputError(f"{table} has no header with the {columns}.")
+    raise NoHeaderError(f"{called} has no header with the {columns}.")
 
 
 def name(text: str) -> str:

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+from cryptography.x509.oid import ExtendedKeyUsageOID
+
+from apps.accounts import certifying
+from apps.accounts.certifying import Key
 
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8")
 _AUTHORITY_DAYS = 3650
 _SERVER_DAYS = 800  # Apple's devices refuse more than 825
-
-Key = ec.EllipticCurvePrivateKey
 
 
 def issue(folder: Path, hosts: Sequence[str]) -> tuple[Path, Path]:
@@ -27,9 +27,11 @@ def issue(folder: Path, hosts: Sequence[str]) -> tuple[Path, Path]:
     folder.mkdir(exist_ok=True)
     names = [_general_name(host) for host in hosts]
     authority, authority_key = _authority(folder / "authority.pem", names)
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = certifying.new_key()
     certificate = (
-        _builder(_name("SitePortal server"), authority.subject, key, _SERVER_DAYS)
+        certifying.builder(
+            certifying.name("SitePortal server"), authority.subject, key, _SERVER_DAYS
+        )
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
@@ -40,7 +42,7 @@ def issue(folder: Path, hosts: Sequence[str]) -> tuple[Path, Path]:
         .sign(authority_key, hashes.SHA256())
     )
     _save(folder / "server.pem", certificate, key)
-    (folder / "authority.crt").write_bytes(authority.public_bytes(serialization.Encoding.PEM))
+    (folder / "authority.crt").write_bytes(authority.public_bytes(certifying.PEM))
     return folder / "server.pem", folder / "authority.crt"
 
 
@@ -60,11 +62,11 @@ def _authority(path: Path, names: Sequence[x509.GeneralName]) -> tuple[x509.Cert
         if not _permits(permitted, name):
             is_address = isinstance(name, x509.IPAddress)
             permitted.append(x509.IPAddress(ip_network(name.value)) if is_address else name)
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = _name(f"SitePortal authority {datetime.now(UTC):%Y-%m-%d %H%M}")
+    key = certifying.new_key()
+    subject = certifying.name(f"SitePortal authority {datetime.now(UTC):%Y-%m-%d %H%M}")
     signs_certificates = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
     certificate = (
-        _builder(subject, subject, key, _AUTHORITY_DAYS)
+        certifying.builder(subject, subject, key, _AUTHORITY_DAYS)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
         .add_extension(x509.NameConstraints(permitted, None), critical=True)
@@ -87,25 +89,5 @@ def _general_name(host: str) -> x509.GeneralName:
         return x509.DNSName(host)
 
 
-def _name(common_name: str) -> x509.Name:
-    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
-
-
-def _builder(subject: x509.Name, issuer: x509.Name, key: Key, days: int) -> x509.CertificateBuilder:
-    now = datetime.now(UTC)
-    return x509.CertificateBuilder(
-        issuer_name=issuer,
-        subject_name=subject,
-        public_key=key.public_key(),
-        serial_number=x509.random_serial_number(),
-        not_valid_before=now - timedelta(days=2),
-        not_valid_after=now + timedelta(days=days),
-    ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-
-
 def _save(path: Path, certificate: x509.Certificate, key: Key) -> None:
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    path.write_bytes(certificate.public_bytes(pem) + private)
+    path.write_bytes(certificate.public_bytes(certifying.PEM) + certifying.key_pem(key))

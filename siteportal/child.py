@@ -16,6 +16,8 @@ def _follow_launcher() -> None:
 def _serve(name: str) -> None:
     import django
 
+    import siteportal.celery  # noqa: F401 (the watcher queues jobs)
+
     django.setup()
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())

@@ -39,12 +39,14 @@ SWEEPS = [
     "apps.uptime.downtime.sweep",
     "apps.zones.unwatched.sweep",
     "apps.permits.reminders.sweep",
+    "apps.inspections.filming.sweep",
 ]
 
 INSTALLED_APPS = [
     "apps.overview",
     "apps.uptime",
     "apps.activity",
+    "apps.inspections",
     "apps.zones",
     "apps.cameras",
     "apps.permits",
@@ -170,7 +172,7 @@ EMAIL_TIMEOUT = 10
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "apps.web.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "apps.web.authentication.CookieAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": [],  # apps.projects.gate has decided before a view runs
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
@@ -195,6 +197,10 @@ SPECTACULAR_SETTINGS = {
         "Severity": "apps.alerts.kinds.Severity",
         "Answer": ["acknowledged", "resolved", "wrong"],
         "RoutedKind": "apps.alerts.kinds.ROUTED",
+        "InspectionState": "apps.inspections.models.Inspection.State",
+        "Verdict": "apps.inspections.models.inspection.Outcome",
+        "InspectorsDecision": "apps.inspections.models.Inspection.DECISIONS",
+        "DecisionEnum": "apps.recordings.models.Span.Decision",
         "JobState": "apps.jobs.models.Job.State",
         "Role": "apps.projects.roles.Role",
     },

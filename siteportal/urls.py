@@ -6,6 +6,7 @@ from apps.accounts import urls as accounts
 from apps.activity import urls as activity
 from apps.alerts import urls as alerts
 from apps.cameras import urls as cameras
+from apps.inspections import urls as inspections
 from apps.jobs import urls as jobs
 from apps.live import urls as live
 from apps.live.consumer import LiveConsumer, NoSuchSocket
@@ -18,22 +19,17 @@ from apps.zones import urls as zones
 
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
+_IN_PROJECTS = (activity, inspections, zones, cameras, recordings, alerts, jobs, projects)
 
 urlpatterns = [
     path("api/schema/", Schema.as_view(), name="schema"),
     *(
         route
-        for app in (accounts, projects, recordings, overview, uptime)
+        for app in (accounts, projects, recordings, overview, uptime, inspections)
         for route in app.urlpatterns
     ),
-    *(
-        path(PROJECT_PAGES, include(app.project_pages))
-        for app in (overview, activity, zones, cameras, recordings, alerts, jobs, projects)
-    ),
-    *(
-        path(PROJECT_API, include(app.project_api))
-        for app in (activity, zones, cameras, recordings, alerts, jobs, live, projects)
-    ),
+    *(path(PROJECT_PAGES, include(app.project_pages)) for app in (overview, *_IN_PROJECTS)),
+    *(path(PROJECT_API, include(app.project_api)) for app in (live, *_IN_PROJECTS)),
 ]
 
 sockets = [

@@ -3,10 +3,12 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from click.testing import CliRunner
 from filelock import FileLock
 
 import siteportal.celery  # noqa: F401
-from ml.simulate import examples
+from ml.simulate import examples, procedures
+from siteportal import cli
 from tests import standins
 from tests.running import Portal, until
 
@@ -51,6 +53,18 @@ def rendered(_common):
         return path
 
     return rendered
+
+
+@pytest.fixture(scope="session")
+def figures_model(_common):
+    """A model of work steps, trained once on stick figures. Its data set lies beside it."""
+    folder = _common / "steps"
+    with FileLock(_common / "steps.lock"):
+        if not (folder / "model" / "card.json").exists():
+            data = procedures.write_data_set(folder / "data", 8, seed=0)
+            train = ["train", "steps", str(data), "--out", str(folder / "model"), "--steps", "80"]
+            assert CliRunner().invoke(cli.main, train, catch_exceptions=False).exit_code == 0
+    return folder / "model"
 
 
 @pytest.fixture(scope="session")

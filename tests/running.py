@@ -91,16 +91,18 @@ class Portal:
 
 
 class Site(httpx.Client):
-    def upload(self, content, name="day.wav", start="2026-06-01T09:00:00", **more):
+    def upload(self, content, name="day.wav", start="2026-06-01T09:00:00", to="uploads", **more):
         fields = {"name": name, "size": len(content), "start": start, **more}
-        upload = self.post("uploads/", json=fields).raise_for_status().json()
+        upload = self.post(f"{to}/", json=fields).raise_for_status().json()
         while not upload["recording"]:
-            upload = self.send_chunk(upload, content[upload["offset"] :][: upload["chunk_size"]])
+            upload = self.send_chunk(
+                upload, content[upload["offset"] :][: upload["chunk_size"]], to
+            )
         return upload["recording"]
 
-    def send_chunk(self, upload, chunk):
+    def send_chunk(self, upload, chunk, to="uploads"):
         offset = {"Upload-Offset": str(upload["offset"])}
-        sent = self.patch(f"uploads/{upload['id']}/", content=chunk, headers=offset)
+        sent = self.patch(f"{to}/{upload['id']}/", content=chunk, headers=offset)
         return sent.raise_for_status().json()
 
     def silence(self):

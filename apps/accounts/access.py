@@ -13,7 +13,8 @@ class Right(StrEnum):
     READ = auto()  # see the organisation or project that the path names
     RESPOND = auto()  # acknowledge and close alerts
     GUARD = auto()  # draw zones, and confirm them when a camera has moved
-    DECIDE = auto()  # confirm, correct, add and reject spans
+    DECIDE = auto()  # confirm, correct, add and reject spans; run inspections
+    SIGN = auto()  # sign an inspection's report
     RECORD = auto()  # upload files and stream sound
     MANAGE = auto()  # a project's settings, people, devices and recordings
     OWN = auto()  # an organisation's projects and members

@@ -40,6 +40,8 @@ class Spans(ListModelMixin, RetrieveModelMixin, CreateModelMixin, UpdateModelMix
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         wanted = queryset.filter(**validated(SpanQuery, self.request.query_params))
+        if self.action in ("list", "csv") and "recording" not in self.request.query_params:
+            wanted = wanted.filter(recording__is_practice=False)
         return wanted.prefetch_related("recording__project__organisation", "model")
 
     def perform_create(self, serializer: Any) -> None:

@@ -52,8 +52,8 @@ class SpanSerializer(serializers.ModelSerializer):
     found_start = Moment(source="found_start_ts", read_only=True, allow_null=True)
     found_end = Moment(source="found_end_ts", read_only=True, allow_null=True)
     model = serializers.CharField(source="model.version", read_only=True, allow_null=True)
-    sound_url = serializers.CharField(read_only=True, help_text="Empty for a camera's span.")
-    picture_url = serializers.CharField(read_only=True, help_text="Empty for a span of sound.")
+    sound_url = serializers.CharField(read_only=True, help_text="Only for a span of sound.")
+    picture_url = serializers.CharField(read_only=True, help_text="Only for a camera's span.")
 
     class Meta:
         model = Span
@@ -97,6 +97,7 @@ class RowSerializer(serializers.Serializer):
 class LaneSerializer(serializers.Serializer):
     area = serializers.IntegerField(allow_null=True)
     is_camera = serializers.BooleanField(help_text="If so, `unrecorded` is its unwatched time.")
+    is_steps = serializers.BooleanField(help_text="If so, it holds an area's inspected steps.")
     name = serializers.CharField()
     rows = RowSerializer(many=True)
     unrecorded = _intervals()

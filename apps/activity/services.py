@@ -1,4 +1,4 @@
-"""A person's decision on a span, with its effect on alerts."""
+"""A person's decision on a span, with its effect on alerts and inspections."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -7,8 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from apps.accounts.models import User
-from apps.activity import out_of_hours
-from apps.recordings import decisions
+from apps.recordings import decisions, senses
 from apps.recordings.models import Recording, Span
 from ml.spans import Interval
 
@@ -18,7 +17,7 @@ Result = TypeVar("Result")
 @transaction.atomic
 def add_span(actor: User, recording: Recording, label: str, start_ts: float, end_ts: float) -> Span:
     span = decisions.add(recording, actor, label, start_ts, end_ts)
-    out_of_hours.review(recording)
+    senses.review(recording)
     return span
 
 
@@ -36,5 +35,5 @@ def decide(
     if shown:
         decisions.narrow(current, *shown)
     result = decision(current, actor, **fields)
-    out_of_hours.review(current.recording)
+    senses.review(current.recording)
     return result

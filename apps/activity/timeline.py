@@ -1,4 +1,4 @@
-"""The Gantt chart's data: a lane for each area and camera, and what was not recorded."""
+"""The Gantt chart's data: lanes of sound, cameras and work steps, and what was not recorded."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from apps.activity.view import View
 from apps.projects.models import WHOLE_SITE, Area, Project
-from apps.recordings.models import SOUND, Coverage, Sensor, Span
+from apps.recordings.models import SOUND, STEPS, Coverage, Sensor, Span
 from ml import spans
 from ml.spans import Interval
 
@@ -37,6 +37,7 @@ class Lane:
     rows: list[Row]
     unrecorded: list[Interval]
     is_camera: bool = False
+    is_steps: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Timeline:
 
 def build(project: Project, view: View) -> Timeline:
     whole = view.start_ts, view.end_ts
-    return Timeline(*whole, [*_areas(view), *_cameras(view)], project.out_of_hours(*whole))
+    lanes = [*_areas(view), *_cameras(view), *_steps(view)]
+    return Timeline(*whole, lanes, project.out_of_hours(*whole))
 
 
 def _areas(view: View) -> list[Lane]:
@@ -62,7 +64,7 @@ def _areas(view: View) -> list[Lane]:
 
 
 def _cameras(view: View) -> list[Lane]:
-    seen = view.spans().exclude(recording__sense=SOUND)
+    seen = view.spans().exclude(recording__sense__in=[SOUND, STEPS])
     watched, rows = _gathered(view, view.watched(), seen, "sensor")
     here = Q(area=view.area) if view.area else Q()
     cameras = Sensor.objects.exclude(sense=SOUND).filter(
@@ -74,6 +76,18 @@ def _cameras(view: View) -> list[Lane]:
     if None in watched or None in rows:
         lanes.append((None, None, "Removed cameras"))
     return [Lane(area, name, rows[pk], _gaps(view, watched[pk]), True) for pk, area, name in lanes]
+
+
+def _steps(view: View) -> list[Lane]:
+    found = view.spans().filter(recording__sense=STEPS)
+    seen, rows = _gathered(view, view.inspected(), found, "area")
+    names: dict[int | None, str] = {None: WHOLE_SITE}
+    names.update(Area.objects.values_list("pk", "name"))
+    return [
+        Lane(area, f"Work steps: {name}", rows[area], _gaps(view, seen[area]), is_steps=True)
+        for area, name in names.items()
+        if area in seen or area in rows
+    ]
 
 
 def _gathered(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import F, Q, QuerySet
 
 from apps.jobs.models import Job
-from apps.recordings.models import SOUND, Coverage, Recording, Span, overlapping
+from apps.recordings.models import SOUND, STEPS, Coverage, Recording, Span, overlapping
 from apps.web import times
 
 MAX_DAYS = 400
@@ -26,24 +26,28 @@ class View:
         return rows.filter(label=self.label) if self.label else rows
 
     def standing_spans(self) -> QuerySet[Span]:
-        return self.spans().exclude(decision=Span.Decision.REJECTED)
+        """Those that count in the totals. A step may be a photo's instant, so steps do not."""
+        return self.spans().exclude(decision=Span.Decision.REJECTED).exclude(recording__sense=STEPS)
 
     def heard(self) -> QuerySet[Coverage]:
         return Coverage.objects.filter(self._where(), recording__sense=SOUND)
 
     def watched(self) -> QuerySet[Coverage]:
         """A camera hears nothing, and a microphone sees no digging, so the two are never mixed."""
-        return Coverage.objects.filter(self._where()).exclude(recording__sense=SOUND)
+        return Coverage.objects.filter(self._where()).exclude(recording__sense__in=[SOUND, STEPS])
+
+    def inspected(self) -> QuerySet[Coverage]:
+        return Coverage.objects.filter(self._where(), recording__sense=STEPS)
 
     def _where(self) -> Q:
-        where = overlapping(self.start_ts, self.end_ts)
+        where = overlapping(self.start_ts, self.end_ts) & Q(recording__is_practice=False)
         return where & Q(recording__area=self.area) if self.area else where
 
 
 def latest() -> tuple[float, float]:
     """What to show before anyone chooses: a new upload, live sound, the last recording or today."""
     now = time.time()
-    placed = Recording.objects.filter(start_ts__isnull=False, duration_s__gt=0)
+    placed = Recording.objects.filter(start_ts__isnull=False, duration_s__gt=0, is_practice=False)
     lately = times.local(now - _LIVE_WINDOW_S)
     new = placed.filter(Q(job__finished_at__gt=lately) | Q(job__state__in=Job.UNFINISHED))
     going_on = placed.filter(is_live=True, start_ts__gt=lately.timestamp() - F("duration_s"))

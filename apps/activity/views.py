@@ -84,7 +84,7 @@ def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 def new_span(request: PortalRequest, **_: str) -> HttpResponse:
     view = _view(request)
     in_view = Recording.objects.select_related("area").filter(
-        start_ts__lt=view.end_ts, start_ts__gt=view.start_ts - F("duration_s")
+        start_ts__lt=view.end_ts, start_ts__gt=view.start_ts - F("duration_s"), is_practice=False
     )
     if not (recording := in_view.first()):
         return render(request, "activity/new_span.html")

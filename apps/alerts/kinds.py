@@ -26,6 +26,8 @@ KINDS = {
     "earth_rod": Kind("Earth rod", Severity.DANGER),
     "machine_in_zone": Kind("Machine at work", Severity.WARNING),
     "loud_work": Kind("Loud work outside hours", Severity.WARNING),
+    "wrong_order": Kind("Work off its method", Severity.WARNING),
+    "hold_point": Kind("Hold point reached", Severity.NOTICE),
     UNWATCHED: Kind("Unwatched camera", Severity.FAULT),
     "permit_ending": Kind("Permit running out", Severity.NOTICE),
     "downtime": Kind("Portal was not running", Severity.NOTICE),

@@ -1,6 +1,5 @@
 """Queueing, cancelling and retrying jobs."""
 
-from functools import partial
 from typing import Any
 
 from celery import current_app
@@ -51,8 +50,8 @@ def announce(job: Job) -> None:
     if not job.is_routine or job.state == Job.State.FAILED:
         publish(job.project, "job", id=job.pk, state=job.state, progress=job.progress)
     if job.state == Job.State.QUEUED:
-        # If this fails, the sweeper will do it.
-        transaction.on_commit(partial(nudge, job.queue), robust=True)
+        # If this fails, the sweeper will do it. Django could not log the failure of a partial.
+        transaction.on_commit(lambda: nudge(job.queue), robust=True)
 
 
 def nudge(queue: str) -> None:

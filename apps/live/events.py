@@ -11,7 +11,9 @@ from django_scopes import scopes_disabled
 from apps.live.models import Event
 from apps.projects.models import Project
 
-Kind = Literal["alert", "camera", "delivery", "job", "permit", "recording", "sensor", "spans"]
+Kind = Literal[
+    "alert", "camera", "delivery", "inspection", "job", "permit", "recording", "sensor", "spans"
+]
 KEPT = timedelta(days=1)
 
 

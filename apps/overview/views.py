@@ -23,6 +23,7 @@ from apps.activity.view import View, latest
 from apps.alerts import reach
 from apps.alerts.models import Alert
 from apps.cameras.models import Camera
+from apps.inspections import register
 from apps.jobs.models import Job
 from apps.overview import first_start, frame
 from apps.projects import tenancy
@@ -60,6 +61,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "others": reach.gaps(request.project, usual),
         "wall": wall(),
         "cameras": _cameras(),
+        "inspections": register.counts(register.current()),
         "day": day,
         "is_today": day.day == today.day,
         "activities": sorted(day.activities.items(), key=lambda pair: -pair[1]),

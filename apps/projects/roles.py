@@ -10,14 +10,17 @@ from apps.accounts.access import Right
 class Role(models.TextChoices):
     VIEWER = "viewer", "Viewer: reads everything"
     SUPERVISOR = "supervisor", "Supervisor: also answers alerts and draws zones"
-    INSPECTOR = "inspector", "Inspector: also confirms and corrects activity"
-    MANAGER = "manager", "Manager: all of that, and uploads, people, devices and settings"
+    INSPECTOR = "inspector", "Inspector: also corrects activity, and runs and signs inspections"
+    MANAGER = (
+        "manager",
+        "Manager: all of that but signing, and uploads, people, devices and settings",
+    )
 
 
 _RIGHTS = {
     Role.VIEWER: {Right.READ},
     Role.SUPERVISOR: {Right.READ, Right.RESPOND, Right.GUARD},
-    Role.INSPECTOR: {Right.READ, Right.DECIDE},
+    Role.INSPECTOR: {Right.READ, Right.DECIDE, Right.SIGN},
     Role.MANAGER: {
         Right.READ,
         Right.RESPOND,

@@ -16,7 +16,7 @@ from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
-SOUND = "sound"
+SOUND, STEPS = "sound", "steps"
 JITTER_S = 0.25  # chunks whose timestamps lie this close have no gap between them
 
 
@@ -81,8 +81,10 @@ class Recording(Stored):
         TAGS = "tags", "from the file's own tags"
         NAME = "name", "from the file's name"
         DEVICE = "device", "from the device's clock"
+        PORTAL = "portal", "from the portal's clock"
 
     is_live = models.BooleanField(default=False)
+    is_practice = models.BooleanField(default=False, help_text="A trainee's: off the chart.")
     duration_s = models.FloatField(default=0)
     start_origin = models.CharField(max_length=10, choices=Origin, blank=True)
     suggested_start_ts = models.FloatField(null=True)
@@ -111,11 +113,16 @@ class Recording(Stored):
     def is_sound(self) -> bool:
         return self.sense == SOUND
 
+    @property
+    def is_steps(self) -> bool:
+        return self.sense == STEPS
+
     def sound_url(self, start_ts: float, end_ts: float) -> str:
         return self._stretch_url("sound", start_ts, end_ts) if self.is_sound else ""
 
     def picture_url(self, start_ts: float, end_ts: float) -> str:
-        return "" if self.is_sound else self._stretch_url("picture", start_ts, end_ts)
+        has_stills = not (self.is_sound or self.is_steps)
+        return self._stretch_url("picture", start_ts, end_ts) if has_stills else ""
 
     def _stretch_url(self, name: str, start_ts: float, end_ts: float) -> str:
         query = urlencode({"start": iso(start_ts), "end": iso(end_ts)})

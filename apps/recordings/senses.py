@@ -5,15 +5,22 @@ Tasks are named, not imported, because they belong to the apps above this one.
 
 from dataclasses import asdict
 
-from apps.recordings.models import ModelVersion
+from django.utils.module_loading import import_string
+
+from apps.recordings.models import STEPS, ModelVersion, Recording
 from ml import cards
 from ml.excavation.classes import ACTIVITIES
 
 FILE_TASKS = {
     "sound": "apps.activity.tasks.analyse_recording",
     "excavation": "apps.zones.tasks.analyse_recording",
+    STEPS: "apps.inspections.tasks.analyse_recording",
 }
 CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
+_RULES = {
+    "sound": "apps.activity.out_of_hours.review",
+    STEPS: "apps.inspections.checks.recheck_users",
+}
 
 
 def model_in_use(sense: str) -> cards.Model:
@@ -22,12 +29,20 @@ def model_in_use(sense: str) -> cards.Model:
 
 def labels(sense: str) -> list[str]:
     """What a person can call a span: what the model knows, and what it has yet to be taught."""
+    if sense == STEPS:
+        return import_string("apps.inspections.methods.activities")()
     card = model_in_use(sense).card
     return sorted(ACTIVITIES if sense == "excavation" else card.labels + card.needs_teaching)
 
 
 def all_labels() -> list[str]:
-    return sorted(label for sense in FILE_TASKS for label in labels(sense))
+    return sorted({label for sense in FILE_TASKS for label in labels(sense)})
+
+
+def review(recording: Recording) -> None:
+    """Apply its sense's rule, after a person has changed it or its spans."""
+    if rule := _RULES.get(recording.sense):
+        import_string(rule)(recording)
 
 
 def version_of(model: cards.Model) -> ModelVersion:

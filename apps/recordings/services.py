@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, RestrictedError
 
 from apps.accounts.models import User
 from apps.alerts import services as alerts
@@ -49,6 +49,8 @@ def note(recording: Recording, **fields: Any) -> None:
 
 @transaction.atomic
 def analyse_again(recording: Recording, actor: User) -> Recording:
+    if recording.is_live and recording.is_steps:
+        raise ValidationError("It is still being recorded.")
     if recording.is_live and not recording.is_sound:
         raise ValidationError(
             "A live camera's video is not stored, so it cannot be analysed again."
@@ -99,6 +101,8 @@ def update(recording: Recording, actor: User, **fields: Any) -> Recording:
         f"{recording.name}: {recording.place}, {when}",
     )
     restart_analysis(recording, actor)
+    if recording.is_steps:
+        senses.review(recording)
     return recording
 
 
@@ -113,7 +117,12 @@ def delete(recording: Recording, actor: User) -> None:
     audit(recording.project, actor, "deleted a recording", recording.name)
     publish(recording.project, "recording", id=recording.pk)
     transaction.on_commit(partial(shutil.rmtree, recording.folder, ignore_errors=True))
-    recording.delete()
+    try:
+        recording.delete()
+    except RestrictedError:
+        raise ValidationError(
+            "It is evidence in an inspection, or in a signed report, so it cannot be deleted."
+        ) from None
 
 
 def _stop_analysis(recording: Recording, actor: User) -> None:

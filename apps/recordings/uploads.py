@@ -13,7 +13,7 @@ from apps.live.events import publish
 from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
-from apps.recordings import services
+from apps.recordings import senses, services
 from apps.recordings.models import SOUND, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
@@ -31,6 +31,7 @@ def begin(
     area: Area | None = None,
     start_ts: float | None = None,
     sensor: Sensor | None = None,
+    sense: str = SOUND,
 ) -> Upload:
     if size > MAX_BYTES:
         raise ValidationError({"size": TOO_BIG})
@@ -45,7 +46,7 @@ def begin(
         size=size,
         area=sensor.area if sensor else area,
         sensor=sensor,
-        sense=sensor.sense if sensor else SOUND,
+        sense=sensor.sense if sensor else sense,
         start_ts=start_ts,
     )
     upload.folder.mkdir(parents=True)
@@ -90,4 +91,6 @@ def _finish(upload: Upload, actor: Actor) -> Upload:
     upload.save()
     audit(upload.project, actor, "uploaded a recording", upload.name)
     services.queue_analysis(upload.recording)
+    if upload.recording.is_steps:
+        senses.review(upload.recording)
     return upload

@@ -11,10 +11,12 @@ from apps.alerts.models import Alert
 from apps.cameras import snapshots
 from apps.cameras.connection import PICTURE_PX
 from apps.cameras.models import SENSE, Camera
+from apps.inspections import filming
 from apps.live.events import publish
 from apps.recordings import senses
 from apps.recordings.models import Recording
 from apps.watch.feed import Feed
+from apps.watch.recorder import Recorder
 from apps.zones import evidence, incidents
 from apps.zones.ledger import Ledger
 from ml.detection.boxes import Pixels
@@ -48,6 +50,7 @@ class Post:
         self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []
         self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = 0.0
         self.lags_s: list[float] = []  # of each look that is not written yet
+        self.recorder: Recorder | None = None
         self.feed = Feed(camera)
         self.feed.start()
         self.brief(camera)
@@ -64,6 +67,15 @@ class Post:
         elif camera.view != self.camera.view:
             self.health.aim(_stored_view(camera))
         self.camera = camera
+        self._record_for(filming.served_by(camera))
+
+    def _record_for(self, inspections: set[int]) -> None:
+        if self.recorder and self.recorder.serves != inspections:
+            self.recorder.stopping.set()
+            self.recorder = None
+        if inspections and not self.recorder:
+            self.recorder = Recorder(self.camera, inspections, lambda: self.feed.newest)
+            self.recorder.start()
 
     def is_due(self, now_ts: float) -> bool:
         newest = self.feed.newest
@@ -97,6 +109,7 @@ class Post:
 
     def stop(self) -> None:
         self.feed.stopping.set()
+        self._record_for(set())
         self._film(time.time())
         self.write()
 

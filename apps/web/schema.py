@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.views import SpectacularAPIView
 
-from apps.web.authentication import BearerAuthentication
+from apps.web.authentication import BearerAuthentication, CookieAuthentication
 
 
 class Schema(SpectacularAPIView):
@@ -18,3 +19,7 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class CookieScheme(SessionScheme):
+    target_class = CookieAuthentication  # type: ignore[assignment]

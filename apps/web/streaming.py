@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -55,22 +57,53 @@ def file(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBas
     return ranged(request, path.stat().st_size, read, content_type)
 
 
-def download(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
-    return _attach(file(request, path, "application/octet-stream"), name)
+def download(
+    request: HttpRequest, path: Path, name: str, content_type: str = "application/octet-stream"
+) -> HttpResponseBase:
+    return _attach(file(request, path, content_type), name)
 
 
 def spreadsheet(name: str, rows: Iterable[Sequence[object]]) -> HttpResponseBase:
+    return _attach(stream(as_csv(rows), "text/csv; charset=utf-8"), name)
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """CSV that Excel opens as UTF-8, and in which no text can run as a formula."""
+    yield "\ufeff".encode()
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 2000)):
+        text = io.StringIO()
+        csv.writer(text).writerows([_as_text(cell) for cell in row] for row in batch)
+        yield text.getvalue().encode()
+
+
+def archive(name: str, members: Iterable[tuple[str, Iterable[bytes]]]) -> HttpResponseBase:
+    """A ZIP of files, each given as its name and its parts."""
 
     def parts() -> Iterator[bytes]:
-        yield "\ufeff".encode()
-        remaining = iter(rows)
-        while batch := list(islice(remaining, 2000)):
-            text = io.StringIO()
-            csv.writer(text).writerows([_as_text(cell) for cell in row] for row in batch)
-            yield text.getvalue().encode()
+        with zipfile.ZipFile(spout := _Spout(), "w", zipfile.ZIP_DEFLATED) as file:
+            for inner, content in members:
+                with file.open(inner, "w") as member:
+                    for part in content:
+                        member.write(part)
+                        yield from spout.drained()
+        yield from spout.drained()
 
-    return _attach(stream(parts(), "text/csv; charset=utf-8"), name)
+    return _attach(stream(parts(), "application/zip"), name)
+
+
+class _Spout(io.RawIOBase):
+    """A file that cannot seek, so that zipfile never goes back over what has been sent."""
+
+    held = b""
+
+    def write(self, part: Any) -> int:
+        self.held += part
+        return len(part)
+
+    def drained(self) -> list[bytes]:
+        held, self.held = self.held, b""
+        return [held] if held else []
 
 
 def _as_text(cell: object) -> object:

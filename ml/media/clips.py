@@ -1,6 +1,7 @@
 """H.264 in MP4, which every browser plays."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,29 @@ from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 
 _TICK = Fraction(1, 1000)
+# Whole up to its last few seconds at any moment, so that it plays while it grows and after a crash.
+_GROWING = {"movflags": "frag_keyframe+empty_moov+default_base_moof", "flush_packets": "1"}
+
+
+class Writer:
+    def __init__(self, path: Path, like: Pixels, quality: int, grows: bool = False) -> None:
+        flags = _GROWING if grows else {"movflags": "faststart"}
+        self.file = av.open(path, "w", "mp4", container_options=flags)
+        options = {"preset": "superfast", "crf": str(quality), "g": "30", "bf": "0"}
+        options |= {"tune": "zerolatency", "g": "18"} if grows else {}
+        self.stream = self.file.add_stream("libx264", options=options, time_base=_TICK)
+        encoder = self.stream.codec_context
+        encoder.height, encoder.width = like.shape[:2]
+        encoder.pix_fmt, encoder.thread_count, encoder.time_base = "yuv420p", 1, _TICK
+
+    def add(self, time_s: float, pixels: Pixels) -> None:
+        frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+        frame.pts, frame.time_base = round(time_s / _TICK), _TICK
+        self.file.mux(self.stream.encode(frame))
+
+    def close(self) -> None:
+        with self.file:
+            self.file.mux(self.stream.encode())
 
 
 def write(path: Path, timed: Iterable[tuple[float, Pixels]], quality: int = 25) -> float:
@@ -19,16 +43,8 @@ def write(path: Path, timed: Iterable[tuple[float, Pixels]], quality: int = 25) 
     if not (first := next(pictures, None)):
         raise BadInputError("There are no pictures to make a clip of.")
     draft = path.with_suffix(".draft")
-    with av.open(draft, "w", "mp4", container_options={"movflags": "faststart"}) as file:
-        options = {"preset": "superfast", "crf": str(quality), "g": "30", "bf": "0"}
-        stream = file.add_stream("libx264", options=options, time_base=_TICK)
-        encoder = stream.codec_context
-        encoder.height, encoder.width = first[1].shape[:2]
-        encoder.pix_fmt, encoder.thread_count, encoder.time_base = "yuv420p", 1, _TICK
+    with closing(Writer(draft, first[1], quality)) as writer:
         for time_s, pixels in chain([first], pictures):
-            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
-            frame.pts, frame.time_base = round((time_s - first[0]) / _TICK), _TICK
-            file.mux(stream.encode(frame))
-        file.mux(stream.encode())
+            writer.add(time_s - first[0], pixels)
     draft.replace(path)
     return first[0]

@@ -4,14 +4,17 @@ import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 
 MAX_PIXELS = 80 * 10**6
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif"}
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF")
+_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic"}
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
+
+pillow_heif.register_heif_opener()
 
 
 class NotAPictureError(BadInputError):
@@ -22,7 +25,7 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
-def read(path: Path) -> Pixels:
+def read(path: Path | io.BytesIO) -> Pixels:
     too_large = BadInputError(f"The picture has more than {MAX_PIXELS // 10**6} million pixels.")
     try:
         with Image.open(path, formats=_FORMATS) as opened:
@@ -42,6 +45,17 @@ def read(path: Path) -> Pixels:
     except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise BadInputError(f"The picture cannot be read: {cause}.") from error
+
+
+def tags(path: Path) -> dict[str, str]:
+    """When a photo that `read` accepts was taken, as a sound file's tags would give it."""
+    with Image.open(path, formats=_FORMATS) as opened:
+        exif = opened.getexif().get_ifd(ExifTags.IFD.Exif)
+    day, _, clock = str(exif.get(ExifTags.Base.DateTimeOriginal, "")).partition(" ")
+    return {
+        "date": day,
+        "creation_time": f"{clock}{exif.get(ExifTags.Base.OffsetTimeOriginal, '')}",
+    }
 
 
 def shrunk(pixels: Pixels, longest_px: int) -> Pixels:

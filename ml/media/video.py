@@ -28,10 +28,32 @@ def probe(path: Path) -> containers.Header:
         return containers.header(stream)
 
 
+def plays_in_browsers(path: Path) -> bool:
+    """As it is, and with the times that `frames` gives."""
+    with _open(path) as (container, stream):
+        is_plain = stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p") and _zero_s(stream) < 0.1
+        return is_plain and "mp4" in container.format.name and stream.codec_context.name == "h264"
+
+
+def frame_at(path: Path, time_s: float) -> VideoFrame:
+    """The first at or after that time, or else the last."""
+    with _open(path) as (container, stream):
+        wanted_s = _zero_s(stream) + time_s
+        container.seek(round(wanted_s * av.time_base))
+        last = None
+        for packet in container.demux(stream):
+            for last in decoded(stream.codec_context, packet):
+                if (last.time or 0) >= wanted_s - 1e-3:
+                    return last
+    if not last:
+        raise BadInputError(f"The video has no picture at {time_s:.1f} s.")
+    return last
+
+
 def frames(path: Path) -> Iterator[Timed]:
     """In seconds from the first frame. A damaged stretch is a gap. Raises at the end if cut off."""
     with _open(path) as (container, stream):
-        zero_s = float((stream.start_time or 0) * (stream.time_base or 0))
+        zero_s = _zero_s(stream)
         last_s, end_s = -math.inf, 0.0
         usual_s = 1 / float(stream.guessed_rate or 25)
         for packet in container.demux(stream):
@@ -93,6 +115,10 @@ def picked(container: InputContainer) -> VideoStream:
     decoder.thread_count = 1
     decoder.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}
     return tracks[0]
+
+
+def _zero_s(stream: VideoStream) -> float:
+    return float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 @contextmanager

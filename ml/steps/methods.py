@@ -41,6 +41,8 @@ def checked(steps: Method) -> Method:
         raise BadInputError(f"A method has from 1 to {MAX_STEPS} steps.")
     if all(step.is_optional for step in steps):
         raise BadInputError("At least one step must be required, or anything would pass.")
+    if len({step.name.casefold() for step in steps}) < len(steps):
+        raise BadInputError("Two steps have one name. Tell them apart, as in “Second coat”.")
     for step in steps:
         if step.activity in ("", BACKGROUND, UNKNOWN):
             raise BadInputError(f"“{step.name}” cannot be a step. Give it another name.")
@@ -52,4 +54,9 @@ def checked(steps: Method) -> Method:
 def in_order(listed: str) -> Method:
     """`a,b,c`: each is required, and may repeat before the next."""
     names = [tables.name(name) for name in listed.split(",") if name.strip()]
-    return checked(tuple(Step(name, name) for name in names))
+    return checked(
+        tuple(
+            Step(f"{name}_{again + 1}" if (again := names[:place].count(name)) else name, name)
+            for place, name in enumerate(names)
+        )
+    )

@@ -5,7 +5,7 @@ method in the way that breaks the fewest of its rules, and what is still broken 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
@@ -14,6 +14,7 @@ from ml.spans import Interval, Span, in_words
 from ml.steps.methods import Method
 
 SURE = 0.75  # a span that scores less may or may not be there
+_WORTH_NAMING_S = 2  # a shorter lapse is not given as the reason that a step was not seen
 _SAME_BOUT_S = 60  # a step that goes on after a shorter pause has not been done twice
 
 _Laid = tuple[float, tuple[int | None, ...]]  # a cost, and the step that each run went to
@@ -21,6 +22,7 @@ Outcome = Literal["pass", "fail", "inconclusive"]
 Kind = Literal[
     "missing", "out_of_order", "too_short", "too_long", "repeated", "too_soon", "hold_point",
     "not_seen", "unsure", "nobody", "gap", "crowd", "unknown", "part_seen", "not_taught",
+    "unrecorded",
 ]  # fmt: skip
 
 
@@ -78,13 +80,39 @@ def judge(method: Method, evidence: Evidence) -> Verdict:
     if whole.outcome == plain.outcome:
         return whole
     unsure = [
-        Finding(
-            "unsure", f"The model is unsure of {_spoken(s.label)}.", s.label, s.start_s, s.end_s
-        )
+        Finding("unsure", f"The model is unsure of {spoken(s.label)}.", s.label, s.start_s, s.end_s)
         for s in doubtful
     ]
     open_ = [finding for finding in whole.findings if not finding.fails]
     return Verdict("inconclusive", unsure + open_, whole.placed)
+
+
+def departures(method: Method, evidence: Evidence) -> list[Finding]:
+    """Of work that goes on: why no allowed order fits what was seen, whatever may have been missed.
+
+    An optional step that has begun says nothing yet of the required ones before it.
+    """
+    verdict = judge(method, replace(evidence, blind=(), taught=None, is_finished=False))
+    begun = [at for at, its in enumerate(verdict.placed) if its and not method[at].is_optional]
+    absent = [
+        (at, step)
+        for at, step in enumerate(method)
+        if any(f.step == step.name and f.kind in ("missing", "not_seen") for f in verdict.findings)
+        and (evidence.taught is None or step.activity in evidence.taught)
+    ]
+    due = "".join(f" {spoken(step.name)} has not been seen." for _, step in absent[:1])
+    lapses = spans.union(_intervals(evidence.blind))
+    found = []
+    for each in (finding for finding in verdict.findings if finding.fails):
+        if each.kind == "missing":
+            if any(step.name == each.step and at < max(begun, default=0) for at, step in absent):
+                text = f"{spoken(each.step)} was not seen, and a later step has begun."
+                found.append(replace(each, text=text))
+        elif each.kind != "too_short" or not lapses:
+            found.append(replace(each, text=each.text + due * (each.kind == "too_long")))
+    if lapses and verdict.outcome == "fail":  # which may hide the rest of a step
+        found += [f for f in judge(method, evidence).findings if f.kind == "too_short" and f.fails]
+    return found
 
 
 def _judge(method: Method, seen: list[Span], evidence: Evidence) -> Verdict:
@@ -155,21 +183,31 @@ def _absent(
         if evidence.taught is not None and step.activity not in evidence.taught:
             yield Finding("not_taught", f"The model was not taught {step.name}.", step.name)
         elif end_s is None and not evidence.is_finished:
-            yield Finding("not_seen", f"{_spoken(step.name)} is still to come.", step.name, start_s)
-        elif hidden or not any(placed):
-            worst = max(hidden, key=lambda each: each.end_s - each.start_s, default=None)
-            why = _BLIND[worst.kind] if worst else "no step of the method was"
-            when = (worst.start_s, worst.end_s) if worst else (None, None)
-            text = f"{_spoken(step.name)} was not seen: {why}."
-            yield Finding(worst.kind if worst else "not_seen", text, step.name, *when)
+            yield Finding("not_seen", f"{spoken(step.name)} is still to come.", step.name, start_s)
+        elif worst := _reason(hidden):
+            text = f"{spoken(step.name)} was not seen: {_BLIND[worst.kind]}."
+            yield Finding(worst.kind, text, step.name, worst.start_s, worst.end_s)
+        elif hidden:
+            yield Finding("unrecorded", f"{spoken(step.name)} has no evidence.", step.name)
+        elif not any(placed):
+            text = f"{spoken(step.name)} was not seen: no step of the method was."
+            yield Finding("not_seen", text, step.name)
         else:
-            text = f"{_spoken(step.name)} is missing."
+            text = f"{spoken(step.name)} is missing."
             yield Finding("missing", text, step.name, start_s, end_s, fails=True)
+
+
+def _reason(hidden: Sequence[Blind]) -> Blind | None:
+    """The longest lapse within a recording, unless that is slight beside time outside any."""
+    inside = [each for each in hidden if each.kind != "unrecorded"]
+    worst = max(inside, key=lambda each: each.end_s - each.start_s, default=None)
+    is_slight = worst and worst.end_s - worst.start_s < _WORTH_NAMING_S
+    return None if is_slight and len(inside) < len(hidden) else worst
 
 
 def _misplaced(strays: list[Span]) -> Iterator[Finding]:
     for label, run in groupby(strays, lambda span: span.label):
-        its, text = list(run), f"{_spoken(label)} is out of order."
+        its, text = list(run), f"{spoken(label)} is out of order."
         yield Finding("out_of_order", text, label, its[0].start_s, its[-1].end_s, fails=True)
 
 
@@ -184,10 +222,11 @@ def _broken(
     next_s = min((s.start_s for s in after), default=None)
 
     def found(kind: Kind, text: str, fails: bool = True) -> Finding:
-        return Finding(kind, f"{_spoken(step.name)} {text}.", step.name, start_s, end_s, fails)
+        return Finding(kind, f"{spoken(step.name)} {text}.", step.name, start_s, end_s, fails)
 
-    if step.least_s and worked_s < step.least_s and (after or evidence.is_finished):
+    if step.least_s and worked_s < step.least_s:
         unseen_s = spans.length(_clipped(evidence.blind, last_s, next_s))
+        unseen_s = unseen_s if after or evidence.is_finished else step.least_s
         text = f"was seen for {in_words(worked_s)}, and needs {in_words(step.least_s)}"
         yield found("too_short", text, fails=worked_s + unseen_s < step.least_s)
     if step.most_s and worked_s > step.most_s:
@@ -205,8 +244,8 @@ def _broken(
 
 
 def _other_work(method: Method, seen: list[Span], evidence: Evidence) -> Finding | None:
-    """In other work, a model may find a step or two by chance."""
-    if evidence.taught is None or not seen:
+    """In other work, a model may find a step or two by chance. Only a person's mark scores 1."""
+    if evidence.taught is None or not seen or any(span.score == 1 for span in seen):
         return None
     unknown = [each for each in evidence.blind if each.kind == "unknown"]
     required = {step.activity for step in method if not step.is_optional}
@@ -244,6 +283,6 @@ def _worked_s(its: Sequence[Span]) -> float:
     return spans.length(_intervals(its))
 
 
-def _spoken(name: str) -> str:
+def spoken(name: str) -> str:
     spaced = name if " " in name else name.replace("_", " ")
     return spaced[:1].upper() + spaced[1:]

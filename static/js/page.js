@@ -28,6 +28,14 @@ document.addEventListener("change", ({ target }) => {
   for (const box of document.getElementsByName(target.dataset.ticks)) box.checked = target.checked;
 });
 
+document.addEventListener("input", ({ target }) => {
+  const { narrows, mostBytes } = target.dataset;
+  if (mostBytes) target.setCustomValidity(target.files[0]?.size > mostBytes ? `It may be ${Math.floor(mostBytes / 1e6)} MB at most.` : "");
+  for (const row of narrows ? document.getElementById(narrows).children : []) {
+    row.hidden = !row.querySelector(":checked") && !row.textContent.toLowerCase().includes(target.value.toLowerCase());
+  }
+});
+
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
 
 document.addEventListener("submit", (event) => {

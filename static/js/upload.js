@@ -2,7 +2,7 @@
 import { Refusal, call, persist } from "./api.js";
 
 const form = document.getElementById("upload-form");
-const { uploads, recordings } = form.dataset;
+const { uploads, recordings, then } = form.dataset;
 const files = document.getElementById("upload-files");
 const CHUNK_TIMEOUT_MS = 300000;
 let queue = Promise.resolve();
@@ -51,6 +51,7 @@ async function send(file, place, row, signal) {
     }
     // A resumed upload holds the start that it was begun with.
     if (place.start) await patiently(() => call("PATCH", `${recordings}${upload.recording}/`, { json: { start: place.start } }));
+    if (then) await patiently(() => call("POST", then, { json: { recordings: [upload.recording] } }));
     localStorage.removeItem(key);
     row.remove();
     document.body.dispatchEvent(new Event("uploaded"));

@@ -68,7 +68,9 @@ class Tenant:
 
     def person(self, role, name=None, project=None):
         member = self.member(name or role)
-        Assignment.objects.create(project=project or self.project, member=member, roles=[role])
+        Assignment.objects.create(
+            project=project or self.project, member=member, roles=role.split()
+        )
         return logged_in(member.user)
 
     def inside(self):
@@ -93,9 +95,9 @@ class Tenant:
     def patch(self, path, **fields):
         return self.call("patch", path, **fields)
 
-    def send(self, upload, offset, chunk, by=None):
+    def send(self, upload, offset, chunk, by=None, to="uploads"):
         return (by or self.owner).patch(
-            f"{self.api}uploads/{upload['id']}/", chunk, headers={"Upload-Offset": str(offset)}
+            f"{self.api}{to}/{upload['id']}/", chunk, headers={"Upload-Offset": str(offset)}
         )
 
     def upload(self, content=None, name="day.wav", start=MONDAY_9AM, analyse=True, **fields):

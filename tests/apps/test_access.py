@@ -15,10 +15,12 @@ from django.urls import URLResolver
 
 from apps.accounts.models import Member, User
 from siteportal import asgi, urls
-from tests.apps.cast import MONDAY_10PM, bearer, logged_in
+from tests import walls
+from tests.apps.cast import MONDAY_10PM, bearer, logged_in, work
 
 OWNER = {"owner"}
 MANAGERS = {"manager", *OWNER}
+SIGNERS, INSPECTING = {"inspector", *OWNER}, {"inspector", *MANAGERS}
 READERS = {"viewer", "supervisor", "inspector", *MANAGERS}
 MEMBERS = {"colleague", *READERS}
 PEOPLE = {"outsider", "operator", *MEMBERS}
@@ -46,8 +48,15 @@ RIGHTS = {
     r"zone-(new|delete)|camera-confirm": ({"supervisor", *MANAGERS}, {"supervisor", *MANAGERS}),
     r"api-uploads-.*|api-chunks": ({"device", *MANAGERS}, {"device", *MANAGERS}),
     r"alert|api-alerts-.*": (READERS, {"supervisor", *MANAGERS}),
-    r"span|api-spans-.*": (READERS, {"inspector", *MANAGERS}),
-    r"span-new": ({"inspector", *MANAGERS}, {"inspector", *MANAGERS}),
+    r"span|api-spans-.*": (READERS, INSPECTING),
+    r"inspections-sign|inspection-sign": (SIGNERS, SIGNERS),
+    r"api-reports-.*": (READERS, SIGNERS),
+    r"(api-)?report-check": (READERS, READERS),
+    r"footage-list|practice": (READERS, INSPECTING),
+    r"(inspection|element|method|nonconformance|footage|use)-.*|report-print": (INSPECTING,) * 2,
+    r"api-footage-uploads-.*": (INSPECTING, INSPECTING),
+    r"api-(methods|elements|inspections|nonconformances|footage|uses)-.*": (READERS, INSPECTING),
+    r"span-new": (INSPECTING, INSPECTING),
 }
 
 
@@ -58,7 +67,7 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
     ids, device = furnish(acme, rendered("dig"))
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
-        "colleague": acme.person("manager", "colleague", annex),
+        "colleague": acme.person("manager inspector", "colleague", annex),
         "outsider": rival.owner,
         "operator": logged_in(User.objects.create(email="op@example.com", is_operator=True)),
         "device": bearer(device),
@@ -137,7 +146,26 @@ def furnish(tenant, dig):
         **dict.fromkeys(("sensors", "live"), sensor["id"]),
         **{kind: tenant.get(f"{kind}/")[0]["id"] for kind in ("spans", "alerts", "people")},
     }
-    return ids, sensor["secret"]
+    return ids | furnish_inspections(tenant), sensor["secret"]
+
+
+def furnish_inspections(tenant):
+    method = tenant.post("methods/", **walls.PLASTER)["id"]
+    element = tenant.post("elements/", name="Wall", method=method)["id"]
+    (wall,), photo = tenant.get("inspections/"), walls.photo()
+    upload = tenant.post("footage-uploads/", name="a.jpg", size=len(photo), start=MONDAY_10PM)
+    footage = tenant.send(upload, 0, photo, to="footage-uploads").json()["recording"]
+    (use,) = tenant.post(f"inspections/{wall['id']}/recordings/", recordings=[footage])["uses"]
+    work()
+    mending = {"owner": tenant.owner.user.email, "due": "2026-07-01", "reason": "No mesh"}
+    tenant.post(f"inspections/{wall['id']}/decide/", decision="fail", **mending)
+    (report,) = tenant.post("reports/", inspections=[wall["id"]])["reports"]
+    work()
+    return {
+        **{"methods": method, "elements": element, "inspections": wall["id"], "footage": footage},
+        **{"footage-uploads": upload["id"], "uses": use["id"], "reports": report["id"]},
+        "nonconformances": tenant.get("nonconformances/")[0]["id"],
+    }
 
 
 def walk(patterns, prefix=""):
@@ -160,7 +188,7 @@ def fill(route, place, ids):
         ids = ids | {"recordings": ids["films"]}
     route = route.replace("<slug:transport>", "sms")
     route = route.replace("<slug:org>", place[0]).replace("<slug:project>", place[1])
-    return "/" + re.sub(r"(\w+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
+    return "/" + re.sub(r"([\w-]+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
 
 
 def may(name, route, method):

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests import walls
 from tests.cameras import PASSWORD, TRENCH, USER, RtspServer, allow_loopback
 from tests.running import until
 
@@ -13,6 +14,26 @@ def spots(page, corners):
     page.locator("#editor").scroll_into_view_if_needed()
     box = page.locator("#editor").bounding_box()
     return [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in corners]
+
+
+def follow_a_wall_live(page, site):
+    method = site.post("methods/", json=walls.PLASTER).json()["id"]
+    site.post("elements/", json={"name": "Wall 1", "method": method})
+    page.get_by_role("link", name="Inspections").click()
+    page.get_by_role("link", name="Wall 1").click()
+    page.get_by_role("link", name="Use a live camera").click()
+    page.get_by_role("button", name="Start").click()
+    until(lambda: [f for f in site.get("footage/").json()["results"] if f["duration_s"] > 4])
+    page.get_by_role("button", name="Screeding").click()
+    page.keyboard.press("ArrowRight")
+    page.get_by_role("button", name="Screeding").click()
+    expect(page.locator("#banner .alarm")).to_contain_text("not seen")
+    page.get_by_role("button", name="Stop the camera").click()
+    (footage,) = until(lambda: [f for f in site.get("footage/").json()["results"] if f["sha256"]])
+    assert site.finished(footage["id"])["state"] == "done"
+    page.reload()
+    page.get_by_role("button", name="Play or pause").click()
+    until(lambda: page.locator("video").evaluate("clip => clip.currentTime") > 0.3)
 
 
 def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
@@ -40,7 +61,7 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
             page.mouse.click(*spot)
         page.get_by_label("Name").fill("Gas main")
         page.get_by_role("button", name="Save the zone").click()
-        page.get_by_role("link", name="Live").click()
+        page.get_by_role("link", name="Live", exact=True).click()
         expect(page.locator("#cameras .badge")).to_have_text("Watching")
         expect(page.locator("canvas")).to_have_attribute("data-shown", re.compile("[3-9]"))
         assert site.get("alerts/").json()["count"] == 0, "a parked machine and a walker"
@@ -55,7 +76,7 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
         expect(page.locator("main")).to_contain_text("kept for teaching")
 
         server.files["gate"] = rendered("idle")
-        page.get_by_role("link", name="Live").click()
+        page.get_by_role("link", name="Live", exact=True).click()
         server.stop()
         expect(page.locator("#cameras .badge")).to_contain_text("Unwatched", timeout=30_000)
         expect(page.locator("#banner")).to_contain_text("Unwatched")
@@ -63,6 +84,8 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
         expect(page.locator("#cameras .badge")).to_have_text("Watching")
         expect(page.locator("#banner")).to_be_hidden()
 
+        follow_a_wall_live(page, site)
+        page.get_by_role("link", name="Live", exact=True).click()
         page.get_by_role("link", name="Gate", exact=True).click()
         page.get_by_role("link", name="Set up").click()
         page.get_by_role("button", name="Pause").click()

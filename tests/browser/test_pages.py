@@ -8,8 +8,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests import sounds
+from tests import sounds, walls
 from tests.cameras import TRENCH
+from tests.running import EMAIL
 
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
 
@@ -25,6 +26,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
     camera = site.post("cameras/", json={"name": MARKUP}).json()["id"]
     zone = site.post("zones/", json={"camera": camera, "name": MARKUP, "outline": TRENCH})
     furnish_alerts(site, zone.json()["id"], area)
+    furnish_inspections(site, area)
     site.upload(b"", MARKUP)
     site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
     recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
@@ -59,7 +61,25 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
                 faults.append((path, found["id"], found["nodes"][0]["html"][:200]))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
     assert not faults, "\n".join(map(str, faults))
-    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 50
+    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 70
+
+
+def furnish_inspections(site, area):
+    """One that is signed as failed, and one under way."""
+    steps = [{"name": MARKUP, "is_hold_point": True}, {"name": "b"}]
+    method = site.post("methods/", json={"name": MARKUP, "steps": steps}).json()
+    for name in (MARKUP, "Wall 2"):
+        site.post("elements/", json={"name": name, "area": area, "method": method["id"]})
+    photo = site.upload(walls.photo(), MARKUP, "2026-06-01T20:00", to="footage-uploads")
+    seen = {"activity": method["steps"][0]["activity"], "start": 1780000000, "end": 1780000060}
+    failed, _ = ids = [each["id"] for each in site.get("inspections/").json()["results"]]
+    for pk in ids:
+        site.post(f"inspections/{pk}/recordings/", json={"recordings": [photo]})
+        site.post(f"inspections/{pk}/witness/", json=seen | {"note": MARKUP}).raise_for_status()
+    site.finished(photo)
+    failure = {"decision": "fail", "reason": MARKUP, "owner": EMAIL, "due": "2026-07-01"}
+    site.post(f"inspections/{failed}/decide/", json=failure)
+    site.post("reports/", json={"inspections": [failed]}).raise_for_status()
 
 
 def furnish_alerts(site, zone, area):

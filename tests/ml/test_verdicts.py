@@ -10,7 +10,7 @@ from ml.errors import BadInputError
 from ml.spans import Span
 from ml.steps import methods
 from ml.steps.methods import PLASTERING, Step
-from ml.steps.verdicts import Blind, Evidence, judge
+from ml.steps.verdicts import Blind, Evidence, departures, judge
 
 ABC = methods.in_order("a, b, c")
 PLASTER = {
@@ -69,14 +69,23 @@ def test_plastering(letters, expected):
 @pytest.mark.parametrize(
     ("letters", "each_s", "expected"),
     [
-        ("pc", 600, "inconclusive"),
-        ("pc", 1900, "fail"),
-        ("pcs", 600, "fail"),
-        ("pcm", 600, "inconclusive"),
+        ("c", 600, ""),
+        ("pc", 600, ""),
+        ("pcmcsc", 600, ""),
+        ("pc", 1900, "may take 30 min. Mesh covering has not been seen."),
+        ("pcs", 600, "Mesh covering was not seen, and a later step has begun."),
+        ("pmp", 600, "out of order."),
     ],
 )
-def test_work_under_way_fails_as_soon_as_no_allowed_order_fits(letters, each_s, expected):
-    assert outcome(PLASTERING, marks(letters, PLASTER, each_s), is_finished=False)[0] == expected
+def test_work_under_way_departs_as_soon_as_no_allowed_order_fits(letters, each_s, expected):
+    seen = Evidence(marks(letters, PLASTER, each_s), [Blind("nobody", 700, 800)], is_finished=False)
+    said = [each.text[-len(expected) :] for each in departures(PLASTERING, seen)]
+    assert said == [expected] * bool(expected)
+
+
+def test_a_step_that_is_still_too_short_neither_passes_nor_alarms():
+    method, seen = (Step("a", "a", least_s=900),), Evidence(marks("a"), is_finished=False)
+    assert judge(method, seen).outcome == "inconclusive" and not departures(method, seen)
 
 
 def test_a_step_is_missing_only_if_its_time_was_seen():

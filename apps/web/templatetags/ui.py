@@ -1,6 +1,7 @@
 """The design system's components and formats. Loaded in every template."""
 
 from datetime import datetime
+from fnmatch import fnmatch
 from typing import Any
 
 import segno
@@ -106,7 +107,7 @@ def qr(link: str) -> str:
 def navlink(
     context: template.Context, name: str, text: str, icon: str = "", also: str = ""
 ) -> dict[str, Any]:
-    """A link within the project, marked as current on its own page and on those named `also`."""
+    """A link within the project, marked as current on its own page and on those that fit `also`."""
     match = context["request"].resolver_match
-    is_current = match and match.url_name in (name, *also.split())
+    is_current = match and any(fnmatch(match.url_name, each) for each in (name, *also.split()))
     return {"url": purl(context, name), "text": text, "icon": icon, "is_current": is_current}

@@ -1,0 +1,1 @@
+"""Inspections of work steps: methods, elements, evidence, decisions and signed reports."""

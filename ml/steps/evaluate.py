@@ -12,8 +12,9 @@ from ml.cards import Model
 from ml.errors import BadInputError
 from ml.steps import methods, recognising, runs, verdicts
 from ml.steps.features import RATE_HZ
+from ml.steps.lessons import UNLABELLED
 from ml.steps.recognising import Recogniser
-from ml.steps.runs import UNLABELLED, Run
+from ml.steps.runs import Run
 
 _OUTCOMES = ("pass", "fail", "inconclusive")
 

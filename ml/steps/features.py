@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ml.detection.boxes import Floats
-from ml.pose.skeletons import BODY, HIPS, MIRRORED, NECK, PARENTS, SEEN, Poses
+from ml.pose.skeletons import ARMS, BODY, HIPS, MIRRORED, NECK, PARENTS, SEEN, Poses
 
 RATE_HZ = 10
 BRIDGED_S = 1.2  # a joint that is hidden for less is filled in
@@ -38,6 +38,11 @@ class Motion:
     def is_seen(self) -> NDArray[np.bool_]:
         """(frames, 14)"""
         return np.isfinite(self.places[..., 0])
+
+    @property
+    def is_in_view(self) -> NDArray[np.bool_]:
+        """Whether enough is seen to tell a step by: half of the body, and half of the arms."""
+        return (self.is_seen.mean(1) >= 0.5) & (self.is_seen[:, ARMS].mean(1) >= 0.5)
 
 
 def motion(poses: Poses) -> Motion:

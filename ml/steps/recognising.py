@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from ml import cards, runtime, spans
 from ml.detection.boxes import Floats
-from ml.pose.skeletons import ARMS, Poses
+from ml.pose.skeletons import Poses
 from ml.steps import decoding, features
 from ml.steps.familiarity import Memory
 from ml.steps.features import RATE_HZ, Motion
@@ -57,7 +57,7 @@ class Recogniser:
             "gap": ~motion.is_recorded,
             "crowd": motion.people >= CROWD,
             "nobody": (motion.people == 0) & ~motion.is_seen.any(1),
-            "part_seen": (motion.is_seen[:, ARMS].sum(1) < 2) | (motion.is_seen.sum(1) < 7),
+            "part_seen": ~motion.is_in_view,
             "unknown": self.memory.is_unknown(motion),
         }
         blind, is_taken = [], np.zeros(len(motion), bool)

@@ -16,8 +16,7 @@ from ml.pose import reading
 from ml.pose.skeletons import Poses
 from ml.spans import Interval, Span
 from ml.steps.features import RATE_HZ
-
-UNLABELLED = -100  # as PyTorch's loss skips it
+from ml.steps.lessons import UNLABELLED
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,11 @@ from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
 from ml.steps.methods import MAX_STEPS, UNKNOWN
 
-# The paper's ten units; or two narrow ones, then units in time alone, over the whole body.
-PAPER = {"graph": [64] * 4 + [128] * 3 + [256] * 3, "taps": 9, "body": 0, "dropout": 0.5}
-SMALL = {"graph": [16, 16], "taps": 3, "body": 64, "dropout": 0.15}
+# The paper's ten units; or two members, each a narrow one and then units over the whole body.
+PAPER = {
+    "members": 1, "graph": [64] * 4 + [128] * 3 + [256] * 3, "taps": 9, "body": 0, "dropout": 0.5
+}  # fmt: skip
+SMALL = {"members": 2, "graph": [8], "taps": 3, "body": 48, "dropout": 0.15}
 _THRESHOLDS = {"unknown", "switch", "pause_s"}
 _LONGEST_NAME, _LONGEST_NOTICE, _LARGEST = 100, 1000, 1000
 

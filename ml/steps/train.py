@@ -16,10 +16,11 @@ from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
 from ml.steps import evaluate, export, familiarity, features, fit, methods, network, runs, shapes
 from ml.steps.features import RATE_HZ
+from ml.steps.lessons import UNLABELLED, Lesson
 from ml.steps.recognising import MEMORY, Recogniser
-from ml.steps.runs import UNLABELLED, Run
+from ml.steps.runs import Run
 
-STEPS = 2000
+STEPS = 3000
 
 Progress = Callable[[str, float], None]
 
@@ -106,7 +107,7 @@ def _teach(
     if parent:
         learnt = network.load(parent).state_dict()
         fresh.load_state_dict(
-            {n: x for n, x in learnt.items() if not n.startswith("head.2")}, strict=False
+            {n: x for n, x in learnt.items() if ".head.2." not in n}, strict=False
         )
     trained = fit.fit(fresh, lessons, steps, progress)
     memory = familiarity.remember(
@@ -125,7 +126,6 @@ def _timing(taught: Sequence[Run]) -> tuple[float, float]:
     return round(float(np.clip(2 * usual_s, 3, 60)), 1), round(float(pause_s), 1)
 
 
-def _lesson(run: Run, labels: Sequence[str]) -> fit.Lesson:
+def _lesson(run: Run, labels: Sequence[str]) -> Lesson:
     motion = features.motion(run.poses)
-    is_in_view = motion.is_seen.sum(1) >= 7
-    return fit.Lesson(motion, np.where(is_in_view, run.classes(labels, len(motion)), UNLABELLED))
+    return Lesson(motion, np.where(motion.is_in_view, run.classes(labels, len(motion)), UNLABELLED))

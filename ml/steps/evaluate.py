@@ -11,6 +11,7 @@ from ml import datasets
 from ml.cards import Model
 from ml.errors import BadInputError
 from ml.steps import methods, recognising, runs, verdicts
+from ml.steps.decoding import frames_of
 from ml.steps.features import RATE_HZ
 from ml.steps.lessons import UNLABELLED
 from ml.steps.recognising import Recogniser
@@ -40,8 +41,7 @@ def figures(tested: Iterable[tuple[Recogniser, Run]], order: Sequence[str]) -> d
         truths.append(run.classes(labels, round(run.poses.duration_s * RATE_HZ)))
         answers.append(np.zeros_like(truths[-1]))
         for span in seen.steps:
-            frames = slice(round(span.start_s * RATE_HZ), round(span.end_s * RATE_HZ))
-            answers[-1][frames] = labels.index(span.label) + 1
+            answers[-1][frames_of(span)] = labels.index(span.label) + 1
         outcome = verdicts.judge(method, seen).outcome
         if run.order == tuple(order):
             outcomes["correct"][outcome] += 1

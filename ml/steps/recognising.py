@@ -7,20 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 from scipy.special import softmax
 
-from ml import cards, runtime, spans
+from ml import cards, runtime
 from ml.detection.boxes import Floats
 from ml.pose.skeletons import Poses
-from ml.steps import decoding, features
+from ml.steps import decoding, features, lapses
+from ml.steps.decoding import Habits
 from ml.steps.familiarity import Memory
-from ml.steps.features import RATE_HZ, Motion
-from ml.steps.verdicts import Blind, Evidence, Kind
+from ml.steps.features import Motion
+from ml.steps.verdicts import Evidence
 
-CROWD = 4  # people
 MEMORY = "memory"  # in a weights file
-_LEAST_BLIND_S = 1.0
 _PIECE, _MARGIN = 3000, 80  # frames; the margin is more than the network can see
 
 
@@ -29,8 +27,7 @@ class Recogniser:
     logits: Callable[[Floats], Floats]  # (frames, joints, channels) -> (classes, frames)
     labels: Sequence[str]
     memory: Memory
-    switch: float
-    pause_s: float
+    habits: Habits
 
     def chances(self, motion: Motion) -> Floats:
         """(frames, classes), from the movement and its mirror image."""
@@ -45,28 +42,12 @@ class Recogniser:
 
     def see(self, poses: Poses) -> Evidence:
         motion = features.motion(poses)
-        chances, blind = self.chances(motion), self._blind(motion)
-        path = decoding.best_path(chances, self.switch)
+        blind = lapses.of(motion, self.memory.is_unknown(motion))
+        is_blind = np.zeros(len(motion), bool)
         for each in blind:
-            path[round(each.start_s * RATE_HZ) : round(each.end_s * RATE_HZ)] = 0
-        found = decoding.apart(decoding.to_spans(path, chances, self.labels), self.pause_s)
+            is_blind[decoding.frames_of(each)] = True
+        found = decoding.steps(self.chances(motion), is_blind, self.labels, self.habits)
         return Evidence(found, blind, taught=self.labels)
-
-    def _blind(self, motion: Motion) -> list[Blind]:
-        causes: dict[Kind, NDArray[np.bool_]] = {
-            "gap": ~motion.is_recorded,
-            "crowd": motion.people >= CROWD,
-            "nobody": (motion.people == 0) & ~motion.is_seen.any(1),
-            "part_seen": ~motion.is_in_view,
-            "unknown": self.memory.is_unknown(motion),
-        }
-        blind, is_taken = [], np.zeros(len(motion), bool)
-        for kind, is_so in causes.items():
-            for start, end in spans.runs(is_so & ~is_taken):
-                if kind != "unknown" or end - start >= _LEAST_BLIND_S * RATE_HZ:
-                    blind.append(Blind(kind, start / RATE_HZ, end / RATE_HZ))
-            is_taken |= is_so
-        return sorted(blind, key=lambda each: each.start_s)
 
 
 def of(model: cards.Model) -> Recogniser:
@@ -85,6 +66,5 @@ def _loaded(folder: Path, sha256: str) -> Recogniser:
         session.run,
         model.card.labels,
         Memory(seconds, limits["unknown"]),
-        limits["switch"],
-        limits["pause_s"],
+        Habits(limits["switch"], limits["pause_s"], limits["goes"]),
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from ml.errors import BadInputError
 from ml.pose import reading
 from ml.pose.skeletons import Poses
 from ml.spans import Interval, Span
-from ml.steps.features import RATE_HZ
+from ml.steps.decoding import bouts, frames_of
 from ml.steps.lessons import UNLABELLED
 
 
@@ -32,17 +32,19 @@ class Run:
         return sorted(self.example.spans or whole, key=lambda span: span.start_s)
 
     @property
+    def steps(self) -> list[Span]:
+        return [span for span in self.spans if span.label != BACKGROUND]
+
+    @property
     def order(self) -> tuple[str, ...]:
-        return tuple(
-            label for label, _ in groupby(s.label for s in self.spans if s.label != BACKGROUND)
-        )
+        return tuple(bout[0].label for bout in bouts(self.steps))
 
     def classes(self, labels: Sequence[str], frames: int) -> NDArray[np.int64]:
         """Of each frame. A step that is not among the labels is left unlabelled."""
         classes, numbers = np.full(frames, UNLABELLED), [BACKGROUND, *labels]
         for span in sorted(self.spans, key=lambda span: span.label != BACKGROUND):
             number = numbers.index(span.label) if span.label in numbers else UNLABELLED
-            classes[round(span.start_s * RATE_HZ) : round(span.end_s * RATE_HZ)] = number
+            classes[frames_of(span)] = number
         return classes
 
 
@@ -54,9 +56,8 @@ def load(examples: Sequence[Example], progress: Callable[[str, float], None]) ->
             runs.append(Run(example, reading.read(example.path)))
         except BadInputError as error:
             raise BadInputError(f"{example.path}: {error}") from error
-        if (last_s := max((s.start_s for s in example.spans), default=0)) > runs[
-            -1
-        ].poses.duration_s:
+        last_s = max((span.start_s for span in example.spans), default=0)
+        if last_s > runs[-1].poses.duration_s:
             raise BadInputError(f"{example.path} has ended by {last_s:g} s, where a label begins.")
     return runs
 
@@ -74,10 +75,7 @@ def usual_order(runs: Sequence[Run], labels: Sequence[str]) -> list[str]:
 
 def faulty(run: Run) -> Iterator[tuple[str, Poses]]:
     """With each step cut out, and with each two neighbours swapped. Cuts fall between steps."""
-    steps = [
-        list(its)
-        for _, its in groupby((s for s in run.spans if s.label != BACKGROUND), lambda s: s.label)
-    ]
+    steps = bouts(run.steps)
     cuts_s = [(before[-1].end_s + after[0].start_s) / 2 for before, after in pairwise(steps)]
     parts = list(pairwise([0, *cuts_s, run.poses.duration_s]))
     for index in range(len(parts) if len(parts) > 1 else 0):

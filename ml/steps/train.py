@@ -1,8 +1,8 @@
 """`siteportal train steps`. There is no starter: each procedure is learnt from its own runs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,24 @@ from ml import cards, runtime, splits
 from ml.cards import About, Card, Model
 from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
-from ml.steps import evaluate, export, familiarity, features, fit, methods, network, runs, shapes
+from ml.steps import (
+    decoding,
+    evaluate,
+    export,
+    familiarity,
+    features,
+    fit,
+    methods,
+    network,
+    runs,
+    shapes,
+)
 from ml.steps.features import RATE_HZ
 from ml.steps.lessons import UNLABELLED, Lesson
 from ml.steps.recognising import MEMORY, Recogniser
 from ml.steps.runs import Run
 
-STEPS = 3000
+STEPS = 2400
 
 Progress = Callable[[str, float], None]
 
@@ -55,11 +66,7 @@ def train(
         needs_teaching=[],
         input={"rate_hz": RATE_HZ, "order": order},
         network=shape,
-        thresholds={
-            "unknown": recogniser.memory.farthest,
-            "switch": recogniser.switch,
-            "pause_s": recogniser.pause_s,
-        },
+        thresholds={"unknown": recogniser.memory.farthest, **asdict(recogniser.habits)},
         recipe={"from": parent.card.version if parent else "scratch", "steps": steps},
         data=cards.credits(parent.card.data if parent else [], about),
         groups=sorted({r.example.group for r in every} | set(parent.card.groups if parent else ())),
@@ -114,16 +121,7 @@ def _teach(
         [lesson.motion for lesson in every], [r.example.group for r in taught]
     )
     logits = runtime.Session(export.to_onnx(trained)).run
-    return trained, Recogniser(logits, labels, memory, *_timing(taught))
-
-
-def _timing(taught: Sequence[Run]) -> tuple[float, float]:
-    """The cost of a change of step, which grows with their length, and the pause between them."""
-    each = [[span for span in run.spans if span.label != BACKGROUND] for run in taught]
-    usual_s = np.median([span.end_s - span.start_s for its in each for span in its])
-    pauses_s = [b.start_s - a.end_s for its in each for a, b in pairwise(its) if a.label != b.label]
-    pause_s = np.clip(np.quantile(pauses_s or [0], 0.05) / 2, 0, 1)
-    return round(float(np.clip(2 * usual_s, 3, 60)), 1), round(float(pause_s), 1)
+    return trained, Recogniser(logits, labels, memory, decoding.habits([r.steps for r in taught]))
 
 
 def _lesson(run: Run, labels: Sequence[str]) -> Lesson:

@@ -15,7 +15,6 @@ from ml.steps.features import RATE_HZ
 from ml.steps.verdicts import Blind
 
 _SUREST = 0.999  # 1 is for a person's mark
-_BACKGROUND_COUNTS = 0.4  # a step's edges are in doubt, and are better kept than lost
 _ALONE = 25  # 0.99 to this power is barely sure
 
 
@@ -26,6 +25,7 @@ class Habits:
     switch: float  # the cost of a change of class, which grows with the steps' length
     pause_s: float  # half of what nearly always lay between two different steps
     goes: int  # how many times running a step was nearly always done
+    background: float  # what its chance counts for: less beside short steps, which are mostly edge
 
 
 def habits(runs: Sequence[Sequence[Span]]) -> Habits:
@@ -36,6 +36,7 @@ def habits(runs: Sequence[Sequence[Span]]) -> Habits:
         round(float(np.clip(2 * usual_s, 3, 60)), 1),
         round(float(np.clip(np.quantile(pauses_s or [0], 0.05) / 2, 0, 1)), 1),
         int(np.quantile([len(bout) for run in runs for bout in bouts(run)], 0.1)),
+        round(float(np.clip(usual_s / 3.5, 0.4, 1)), 2),
     )
 
 
@@ -43,7 +44,7 @@ def steps(
     chances: Floats, is_blind: NDArray[np.bool_], labels: Sequence[str], taught: Habits
 ) -> list[Span]:
     """`chances` is (frames, classes), with the background first."""
-    chances = chances * [_BACKGROUND_COUNTS, *[1] * len(labels)]
+    chances = chances * [taught.background, *[1] * len(labels)]
     chances /= chances.sum(1, keepdims=True)
     path = np.where(is_blind, 0, _best_path(chances, taught.switch))
     found = _apart(_to_spans(path, chances, labels), taught.pause_s)

@@ -1,7 +1,7 @@
 """What a model makes of some skeletons: steps, and the time in which it could see none."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 
@@ -66,5 +66,5 @@ def _loaded(folder: Path, sha256: str) -> Recogniser:
         session.run,
         model.card.labels,
         Memory(seconds, limits["unknown"]),
-        Habits(limits["switch"], limits["pause_s"], limits["goes"]),
+        Habits(*(limits[each.name] for each in fields(Habits))),
     )

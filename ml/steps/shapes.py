@@ -16,7 +16,7 @@ PAPER = {
     "members": 1, "graph": [64] * 4 + [128] * 3 + [256] * 3, "taps": 9, "body": 0, "dropout": 0.5
 }  # fmt: skip
 SMALL = {"members": 2, "graph": [8], "taps": 3, "body": 48, "dropout": 0.15}
-_THRESHOLDS = {"unknown", "switch", "pause_s", "goes"}
+_THRESHOLDS = {"unknown", "switch", "pause_s", "goes", "background"}
 _LONGEST_NAME, _LONGEST_NOTICE, _LARGEST = 100, 1000, 1000
 
 

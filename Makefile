@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Most of what is installed is never imported, so Python is left to compile the rest on first use.
+PIP := $(BIN)/pip install --no-compile -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation ablations
+.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
 
-test: lint browser rtsp-server mqtt-broker  ## Every check that CI runs
+test: lint pytest  ## Every check that CI runs
+
+pytest: .venv/installed-dev browser rtsp-server mqtt-broker
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
@@ -43,10 +48,11 @@ ablations: .venv/installed  ## The table in docs/sound.md
 
 install: .venv/installed
 
-browser:
+# apt runs one at a time, even under make -j.
+browser: | .venv/system-packages
 	@sh scripts/need-package chromium chromium chromium-browser google-chrome "$${SITEPORTAL_TEST_BROWSER:-}"
 
-mqtt-broker:
+mqtt-broker: | browser
 	@sh scripts/need-package mosquitto mosquitto /usr/sbin/mosquitto
 
 rtsp-server: | $(BIN)/pip
@@ -57,13 +63,19 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/need-package python3-venv
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@sh scripts/need-opencv-libraries
-	-@sh scripts/need-fonts
-	$(BIN)/pip install -c constraints.txt -e .
+.venv/installed: .venv/system-packages .venv/python-packages
 	-$(BIN)/siteportal fetch
 	@touch $@
 
+.venv/system-packages: pyproject.toml | $(BIN)/pip
+	@sh scripts/need-opencv-libraries
+	-@sh scripts/need-fonts
+	@touch $@
+
+.venv/python-packages: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) -e .
+	@touch $@
+
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	$(PIP) -e '.[dev]'
 	@touch $@

@@ -1,5 +1,7 @@
 """The things that are inspected. Each has an inspection from the moment that it is added."""
 
+import unicodedata
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import RestrictedError
@@ -14,7 +16,7 @@ from apps.projects.services import audit
 
 def key(name: str) -> str:
     """Names that differ only in case or spacing are one name."""
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 @transaction.atomic

@@ -35,7 +35,7 @@ def from_table(
     """`method` is for rows that name none. Counts those added, changed and already there."""
     areas: dict[str, Area | None] = {key(area.name): area for area in Area.objects.all()}
     areas |= dict.fromkeys(("", key(WHOLE_SITE)))
-    methods = {key(each.name): each for each in Method.objects.all()} | {"": method}
+    methods = {tables.name(each.name): each for each in Method.objects.all()} | {"": method}
     known = {(each.area_id, key(each.name)): each for each in Element.objects.all()}
     faults, lines = tables.Faults(), dict[tuple[int | None, str], int]()
     counts = Counter(added=0, changed=0, unchanged=0)
@@ -44,7 +44,7 @@ def from_table(
             try:
                 if not name or max(len(name), len(place)) > _LONGEST:
                     raise ValidationError(f"names need from 1 to {_LONGEST} characters")
-                if not (its := methods.get(key(way))):
+                if not (its := methods.get(tables.name(way))):
                     raise ValidationError(f"there is no method “{way}”" if way else "no method")
                 if key(place) not in areas:
                     areas[key(place)] = projects.save_area(Area(project=project), actor, place)

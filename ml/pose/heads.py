@@ -11,7 +11,7 @@ from ml.pose import skeletons
 from ml.pose.skeletons import BODY, JOINTS, NECK, PARENTS, SEEN
 
 _PERHAPS = 0.12  # a blurred bucket costs less than a face
-_SIDES_PX = (224, 352, 512, 960)
+_SIDES_PX = (224, 416, 720)
 _HEAD = [0, *range(BODY, len(JOINTS))]
 _BLOCKS = 4  # across a blurred head
 

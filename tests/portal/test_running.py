@@ -12,7 +12,7 @@ import pytest
 from tests import sounds
 from tests.running import COMMAND, Portal, free_port, until
 
-LONG = sounds.wav(np.tile(sounds.site(), 32), format="FLAC")  # 24 minutes
+LONG = sounds.wav(np.tile(sounds.site(), 16), format="FLAC")  # 12 minutes
 
 
 def gone(processes):
@@ -35,7 +35,7 @@ def test_after_kill_9_of_its_worker_a_job_finishes_once_with_no_doubled_spans(po
     job = site.finished(recording)
     assert (job["state"], job["attempts"]) == ("done", 2)
     assert site.spans(recording) == site.spans(undisturbed)
-    assert len(site.spans(recording)) == 96
+    assert len(site.spans(recording)) == 48
 
 
 def test_sigterm_in_mid_job_leaves_no_process_and_the_next_start_finishes_the_job(tmp_path):
@@ -48,7 +48,7 @@ def test_sigterm_in_mid_job_leaves_no_process_and_the_next_start_finishes_the_jo
         with Portal(tmp_path, port=first.port, env={}) as second:
             job = site.finished(recording)
             assert (job["state"], job["attempts"]) == ("done", 1)  # a clean stop is no failed try
-            assert len(site.spans(recording)) == 96
+            assert len(site.spans(recording)) == 48
             children = second.children()
             second.process.kill()
             until(lambda: gone(children))

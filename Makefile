@@ -12,8 +12,9 @@ run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--l
 
 test: lint pytest  ## Every check that CI runs
 
+# Three at a time on two cores, since the tests with real processes mostly wait.
 pytest: .venv/installed-dev browser rtsp-server mqtt-broker
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

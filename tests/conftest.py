@@ -106,3 +106,9 @@ def mailbox():
 def broker(tmp_path):
     with standins.Broker(tmp_path) as server:
         yield server
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The long tests go first, so that no process is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("browser", "portal"))

@@ -18,7 +18,7 @@ from apps.alerts.models import Alert
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area
 from apps.recordings import decisions, senses
-from apps.recordings.models import Recording, Span
+from apps.recordings.models import STEPS, Recording, Span
 from apps.recordings.views.recordings import UploadForm, pending
 from apps.web.forms import paginate, posted, submit
 
@@ -27,7 +27,7 @@ _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 
 def activity(request: PortalRequest, **_: str) -> HttpResponse:
     context = {
-        **pending(Recording.objects.all()),
+        **pending(Recording.objects.exclude(sense=STEPS)),
         "has_recordings": Recording.objects.exists(),
         "areas": Area.objects.all(),
         "labels": senses.all_labels(),

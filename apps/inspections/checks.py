@@ -38,6 +38,8 @@ def recheck(inspection: Inspection, by_model: bool = False) -> tuple[Gathered, V
         "model_findings": _stored(models) if models else [],
         "evidence": _digest(inspection, gathered, verdict),
     }
+    if inspection.is_signed:  # its check stays as its report has it
+        fields = {"evidence": fields["evidence"]}
     fields["state"] = _state(inspection, gathered, verdict, fields["evidence"])
     if any(getattr(inspection, name) != value for name, value in fields.items()):
         vars(inspection).update(fields)

@@ -56,7 +56,7 @@ def decide(
     if decision == "fail":
         faults = " ".join(finding.text for finding in verdict.findings if finding.fails)
         _open(inspection, f"{faults} {reason}".strip(), owner, due)
-    else:
+    elif not inspection.reports.exists():  # only a signature undoes a signed failure
         close_all(
             NonConformance.objects.filter(inspection=inspection), actor, "Decided again: pass."
         )
@@ -71,10 +71,11 @@ def _open(inspection: Inspection, description: str, owner: User | None, due: dat
         field = "due" if owner else "owner"
         raise ValidationError({field: "A failure needs somebody to mend it, and a date."})
     fields = {"description": description, "owner": owner, "due": due}
+    signed = inspection.reports.first()
+    if not signed or signed.content["decision"] != "fail":  # or it may be mended already
+        fields |= {"closed_at": None, "closed_by": "", "closed_why": ""}
     NonConformance.objects.update_or_create(
-        project=inspection.project,
-        inspection=inspection,
-        defaults=fields | {"closed_at": None, "closed_by": "", "closed_why": ""},
+        project=inspection.project, inspection=inspection, defaults=fields
     )
 
 
@@ -127,3 +128,19 @@ def correct(inspection: Inspection, actor: User, reason: str) -> Inspection:
     inspection.is_signed, inspection.correction, inspection.decided_on = False, reason, ""
     inspection.save()
     return record(inspection, actor, "started a correction", reason)
+
+
+@transaction.atomic
+def drop_correction(inspection: Inspection, actor: User) -> Inspection:
+    if not (signed := unsigned(inspection).reports.first()):
+        raise ValidationError("It has never been signed.")
+    if (
+        inspection.decided_on
+        or inspection.camera_id
+        or inspection.evidence != signed.content["evidence"]
+    ):
+        raise ValidationError("It differs from its signed report, so it needs a new revision.")
+    inspection.is_signed, inspection.decided_on = True, inspection.evidence
+    inspection.correction = signed.content["correction"]
+    inspection.save()
+    return record(inspection, actor, "dropped a correction")

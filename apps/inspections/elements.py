@@ -26,6 +26,9 @@ def save(
     neighbours = Element.objects.filter(area=area).exclude(pk=element.pk)
     if key(name) in map(key, neighbours.values_list("name", flat=True)):
         raise ValidationError({"name": "This area already has an element with this name."})
+    is_moved = element.pk and (element.name, element.area) != (name, area)
+    if is_moved and element.inspections.filter(is_current=True, is_signed=True).exists():
+        raise ValidationError("Its signed report gives its name and area. Start a correction.")
     element.name, element.area = name, area
     store(element, method)
     audit(element.project, actor, "saved an element", f"{name}, {element.place}: {method}")

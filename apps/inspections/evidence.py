@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from apps.inspections.models import Footage, Inspection, Release, Use
 from apps.recordings.models import Span
@@ -72,7 +73,7 @@ def gather(inspection: Inspection) -> Gathered:
         )
     ]
     looked = [use for use in ready if use.footage.model]
-    watched = [use for use in ready if use.footage.watched_by]
+    watched = [use for use in ready if use.is_watched]
     trusted = [u for u in looked if activities & set(u.footage.taught) and u not in watched]
     is_finished = inspection.camera_id is None
 
@@ -106,16 +107,21 @@ def _clipped(
 
 
 def _standing(marks: list[Mark]) -> list[Mark]:
-    """Where a person has marked most of what the model found, the person's mark stands."""
+    """What a model finds in a recording after it was watched through does not count."""
     kept = [mark for mark in marks if mark.row.decision != Span.Decision.REJECTED]
-    by_hand = [mark for mark in kept if mark.is_persons]
+    stands = set[Span]()
+    for use, its in groupby(kept, lambda mark: mark.use):
+        stands.update([] if use.is_watched else unopposed([mark.row for mark in its]))
+    return [mark for mark in kept if mark.is_persons or mark.row in stands]
 
-    def is_overruled(mark: Mark) -> bool:
-        theirs = [(each.start_s, each.end_s) for each in by_hand if each.use == mark.use]
-        left_s = spans.length(spans.subtract([(mark.start_s, mark.end_s)], theirs))
-        return left_s < (mark.end_s - mark.start_s) / 2
 
-    return [mark for mark in kept if mark.is_persons or not is_overruled(mark)]
+def unopposed(rows: Sequence[Span]) -> Iterator[Span]:
+    """What the model found in one recording, unless a person has marked most of that time."""
+    unmarked = (Span.Decision.NONE, Span.Decision.REJECTED)
+    theirs = [(row.start_ts, row.end_ts) for row in rows if row.decision not in unmarked]
+    for row in (row for row in rows if row.decision == Span.Decision.NONE):
+        if spans.length(spans.subtract([(row.start_ts, row.end_ts)], theirs)) >= row.duration_s / 2:
+            yield row
 
 
 def _taught(uses: Sequence[Use]) -> list[str] | None:

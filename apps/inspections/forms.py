@@ -1,6 +1,6 @@
 """The forms of inspections. Each cleans to its service's arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
@@ -182,6 +182,21 @@ class DecisionForm(forms.Form):
     )
     due = _day(label="By when", required=False)
     evidence = forms.CharField(widget=forms.HiddenInput)
+
+
+class ShownForm(forms.Form):
+    """The time of the newest decision on the page with the Sign button."""
+
+    value = forms.FloatField()
+
+    @staticmethod
+    def of(shown: Iterable[Inspection]) -> str:
+        return str(
+            max((each.decided_at.timestamp() for each in shown if each.decided_at), default=0)
+        )
+
+    def moment(self) -> float:
+        return self.cleaned_data["value"] if self.is_valid() else 0
 
 
 class MendingForm(forms.Form):

@@ -75,9 +75,13 @@ def _rows(content: bytes) -> Iterator[Row]:
         column, rows = _read(Path(file.name))
     if not 0 < len(rows) <= MAX_ROWS:
         raise BadInputError(f"The table needs from 1 to {MAX_ROWS} rows under its header.")
+    # An old encoding is only guessed at, and a wrong guess would garble a name in its report.
+    sure = {*"".join(content.decode(each, "ignore") for each in ("utf-8", "utf-16", "cp1252"))}
     for line, row in rows:
         way = row.get("method") or row.get("method_statement", "")
         name, place = (" ".join(row.get(each, "").split()) for each in (column, "area"))
+        if not sure.issuperset((name + place).replace(" ", "")):
+            raise BadInputError(f"The encoding of line {line} is unclear. Save it as CSV UTF-8.")
         yield line, name, place, way
 
 

@@ -9,14 +9,14 @@ from django.db import transaction
 
 from apps.accounts.models import User
 from apps.cameras.models import Camera
-from apps.inspections import checks
+from apps.inspections import checks, evidence
 from apps.inspections.models import Footage, Held, Inspection, Method, Release, Use
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
 from apps.recordings import decisions
 from apps.recordings import services as recordings
-from apps.recordings.models import STEPS, Recording
+from apps.recordings.models import STEPS, Recording, Span
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
@@ -136,11 +136,18 @@ def witness(
 
 @transaction.atomic
 def vouch(footage: Footage, actor: User, is_watched: bool) -> Footage:
-    """That every step in it is marked, so that its other time counts as seen."""
+    """That every step in it is marked and every mark is right. Its other time counts as seen."""
     if not footage.is_moving or footage.recording.is_live:
         raise ValidationError("Only a finished video can be watched through.")
-    footage.watched_by = str(actor) if is_watched else ""
-    footage.save(update_fields=["watched_by"])
+    uses = list(footage.uses.select_related("inspection__version")) if is_watched else []
+    if is_watched and not uses:
+        raise ValidationError("Assign it first: its method says which steps to look for.")
+    sought = {name for use in uses for name in use.inspection.version.activities}
+    rows = Span.objects.filter(recording=footage.pk, label__in=sought - set(footage.watched_for))
+    for row in evidence.unopposed(list(rows)):
+        decisions.correct(row, actor)
+    footage.watched_by, footage.watched_for = str(actor) * is_watched, sorted(sought)
+    footage.save(update_fields=["watched_by", "watched_for"])
     action = "said that every step is marked" if is_watched else "withdrew “every step is marked”"
     audit(footage.project, actor, action, str(footage))
     checks.recheck_users(footage.recording)

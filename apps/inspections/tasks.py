@@ -65,7 +65,7 @@ class _Reading:
             checks.recheck_users(self.recording)
 
     def _prepare(self) -> tuple[str, Header]:
-        if self.recording.name.lower().endswith(reading._TABLES):
+        if reading.is_table(self.recording.name):
             poses = self._keep(keypoints.from_table(self.path))
             return Footage.Kind.TABLE, Header(poses.duration_s, {})
         try:

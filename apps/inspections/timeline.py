@@ -9,6 +9,7 @@ from typing import cast
 from apps.inspections.evidence import Gathered, Mark
 from apps.inspections.models import Release, Use
 from ml import spans
+from ml.steps import laying
 from ml.steps.methods import Method, Step
 from ml.steps.verdicts import Finding, Verdict
 
@@ -50,6 +51,10 @@ class Row:
         return any(finding.fails for finding in self.findings)
 
     @property
+    def is_held(self) -> bool:
+        return any(finding.kind == "hold_point" for finding in self.findings)
+
+    @property
     def is_met(self) -> bool:
         return bool(self.bars) and not (self.findings or any(bar.is_stray for bar in self.bars))
 
@@ -63,8 +68,7 @@ class Timeline:
 def lay(method: Method, gathered: Gathered, verdict: Verdict) -> Timeline:
     columns = _columns(gathered)
     places = {id(mark): place for place, its in enumerate(verdict.placed) for mark in its}
-    ranked = sorted(enumerate(method), key=lambda each: each[1].is_optional)
-    homes = {step.activity: place for place, step in reversed(ranked)}  # of what is out of order
+    homes = laying.homes(method)
     bars: list[list[Bar]] = [[] for _ in method]
     for mark in sorted(cast(list[Mark], gathered.standing.steps), key=lambda mark: mark.start_s):
         column = columns[mark.use.pk]

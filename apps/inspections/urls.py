@@ -8,7 +8,7 @@ from apps.web.api import routes
 
 _ON_ONE = (
     *("witness", "release", "hold", "camera", "stop", "update"),
-    *("decide", "sign", "correct", "reinspect", "delete"),
+    *("decide", "sign", "correct", "uncorrect", "reinspect", "delete"),
 )
 
 urlpatterns = [path("o/<slug:org>/certificate/", reports.certificate, name="certificate")]

@@ -7,7 +7,9 @@ from ml.errors import BadInputError
 from ml.pose import keypoints
 from ml.pose.skeletons import Poses
 
-_TABLES = (".csv", ".tsv", ".txt")
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".txt"))
 
 
 def read(
@@ -19,7 +21,7 @@ def read(
         raise BadInputError("There is no such file.")
     if path.is_dir():
         return keypoints.from_openpose(path, rate_hz)
-    if path.name.lower().endswith(_TABLES):
+    if is_table(path.name):
         return keypoints.from_table(path)
     from ml.pose import footage  # which loads the detector's libraries
 

@@ -11,18 +11,18 @@ from typing import Literal
 
 from ml import spans
 from ml.spans import Interval, Span, in_words
+from ml.steps import laying
 from ml.steps.methods import Method
 
 SURE = 0.75  # a span that scores less may or may not be there
 _WORTH_NAMING_S = 2  # a shorter lapse is not given as the reason that a step was not seen
-_SAME_BOUT_S = 60  # a step that goes on after a shorter pause has not been done twice
+_OVERLAP_S = 2  # marks may be this careless
 
-_Laid = tuple[float, tuple[int | None, ...]]  # a cost, and the step that each run went to
 Outcome = Literal["pass", "fail", "inconclusive"]
 Kind = Literal[
     "missing", "out_of_order", "too_short", "too_long", "repeated", "too_soon", "hold_point",
     "not_seen", "unsure", "nobody", "gap", "crowd", "unknown", "part_seen", "not_taught",
-    "unrecorded",
+    "unrecorded", "overlap",
 ]  # fmt: skip
 
 
@@ -72,8 +72,9 @@ _BLIND = {
 
 def judge(method: Method, evidence: Evidence) -> Verdict:
     """It must come out the same with and without the doubtful spans."""
-    activities = {step.activity for step in method}
-    seen = sorted((s for s in evidence.steps if s.label in activities), key=lambda s: s.start_s)
+    ranks = laying.homes(method)
+    seen = [span for span in evidence.steps if span.label in ranks]
+    seen.sort(key=lambda span: (span.start_s, ranks[span.label]))
     whole = _judge(method, seen, evidence)
     doubtful = [span for span in seen if span.score < SURE]
     plain = _judge(method, [span for span in seen if span.score >= SURE], evidence)
@@ -116,7 +117,7 @@ def departures(method: Method, evidence: Evidence) -> list[Finding]:
 
 
 def _judge(method: Method, seen: list[Span], evidence: Evidence) -> Verdict:
-    placed, strays = _lay(method, seen)
+    placed, strays = laying.lay(method, seen)
     findings = [*_absent(method, placed, strays, evidence), *_misplaced(strays)]
     for index, its in enumerate(placed):
         findings += _broken(method, index, placed, evidence) if its else []
@@ -124,50 +125,6 @@ def _judge(method: Method, seen: list[Span], evidence: Evidence) -> Verdict:
         findings = [doubt, *(each for each in findings if not each.fails)]
     outcome: Outcome = "inconclusive" if findings else "pass"
     return Verdict("fail" if any(each.fails for each in findings) else outcome, findings, placed)
-
-
-def _lay(method: Method, seen: list[Span]) -> tuple[list[list[Span]], list[Span]]:
-    """Each run of one activity goes to one step, or is a stray.
-
-    A required step with nothing costs most, but only once a later step has begun. So a first coat
-    is the optional base coat, and not a top coat after three missing steps.
-    """
-    runs = [list(run) for _, run in groupby(seen, lambda span: span.label)]
-    costs: dict[int, _Laid] = {-1: (0, ())}  # by the last step used
-
-    for run in runs:
-        worked_s = _worked_s(run)
-        reached: dict[int, _Laid] = {}
-        for last, (cost, places) in costs.items():
-            options: list[tuple[int, int | None, float]] = [(last, None, 1.5 + worked_s * 1e-9)]
-            options += [
-                (
-                    at,
-                    at,
-                    _required(method[last + 1 : at]) + 0.4 * (worked_s > (step.most_s or worked_s)),
-                )
-                for at, step in enumerate(method)
-                if at >= last and step.activity == run[0].label
-            ]
-            for state, place, more in options:
-                if state not in reached or cost + more < reached[state][0]:
-                    reached[state] = (cost + more, (*places, place))
-        costs = reached
-    _, places = min(costs.values(), key=lambda each: each[0] + _unbegun(method, each[1]))
-    placed: list[list[Span]] = [[] for _ in method]
-    strays: list[Span] = []
-    for run, place in zip(runs, places, strict=True):
-        (strays if place is None else placed[place]).extend(run)
-    return placed, strays
-
-
-def _unbegun(method: Method, places: Sequence[int | None]) -> float:
-    last = max((place for place in places if place is not None), default=-1)
-    return 0.3 * _required(method[last + 1 :])
-
-
-def _required(steps: Method) -> int:
-    return sum(not step.is_optional for step in steps)
 
 
 def _absent(
@@ -217,7 +174,7 @@ def _broken(
     step, its = method[index], placed[index]
     before = [span for earlier in placed[:index] for span in earlier]
     after = [span for later in placed[index + 1 :] for span in later]
-    start_s, end_s, worked_s = its[0].start_s, max(s.end_s for s in its), _worked_s(its)
+    start_s, end_s, worked_s = its[0].start_s, max(s.end_s for s in its), laying.worked_s(its)
     last_s = max((s.end_s for s in before), default=None)
     next_s = min((s.start_s for s in after), default=None)
 
@@ -231,16 +188,27 @@ def _broken(
         yield found("too_short", text, fails=worked_s + unseen_s < step.least_s)
     if step.most_s and worked_s > step.most_s:
         yield found("too_long", f"took {in_words(worked_s)}, and may take {in_words(step.most_s)}")
-    if not step.repeats and len(spans.union(_intervals(its), _SAME_BOUT_S)) > 1:
+    if not step.repeats and len(spans.union(_intervals(its), laying.SAME_BOUT_S)) > 1:
         yield found("repeated", "was done more than once")
     if step.wait_s and last_s is not None and start_s - last_s < step.wait_s:
         waited = in_words(max(start_s - last_s, 0))
         yield found("too_soon", f"began after {waited}, and must wait {in_words(step.wait_s)}")
+    if last_s is not None and last_s - start_s > _careless_s([*before[-1:], its[0]]):
+        yield found("overlap", "began before the step before it ended, so no order shows", False)
+    if not step.is_hold_point:
+        return
     released_s = evidence.released_s.get(index)
-    if step.is_hold_point and next_s is not None and (released_s is None or released_s > next_s):
+    if next_s is not None and (released_s is None or released_s > next_s):
         yield found("hold_point", "is a hold point, and work went on before it was released")
-    elif step.is_hold_point and released_s is None:
+    elif released_s is None:
         yield found("hold_point", "is a hold point, and waits to be released", False)
+    elif released_s < max(end_s - laying.SAME_BOUT_S, start_s if worked_s > _OVERLAP_S else 0):
+        text = "is a hold point, and was released before it was finished"
+        yield found("hold_point", text, fails=next_s is not None)
+
+
+def _careless_s(neighbours: Sequence[Span]) -> float:
+    return min(_OVERLAP_S, *((span.end_s - span.start_s) / 2 for span in neighbours))
 
 
 def _other_work(method: Method, seen: list[Span], evidence: Evidence) -> Finding | None:
@@ -249,7 +217,7 @@ def _other_work(method: Method, seen: list[Span], evidence: Evidence) -> Finding
         return None
     unknown = [each for each in evidence.blind if each.kind == "unknown"]
     required = {step.activity for step in method if not step.is_optional}
-    if spans.length(_intervals(unknown)) > _worked_s(seen):
+    if spans.length(_intervals(unknown)) > laying.worked_s(seen):
         text = "Much of the movement is unlike anything that the model was taught."
         return Finding("unknown", text, "", unknown[0].start_s, unknown[-1].end_s)
     if evidence.is_finished and 2 * len(required & {span.label for span in seen}) < len(required):
@@ -277,10 +245,6 @@ def _clipped(blind: Sequence[Blind], start_s: float | None, end_s: float | None)
 
 def _intervals(things: Sequence[Span | Blind]) -> list[Interval]:
     return [(each.start_s, each.end_s) for each in things]
-
-
-def _worked_s(its: Sequence[Span]) -> float:
-    return spans.length(_intervals(its))
 
 
 def spoken(name: str) -> str:

@@ -47,9 +47,11 @@ document.addEventListener("submit", (event) => {
   dialog.querySelector("p").textContent = form.dataset.confirm;
   dialog.querySelector("[value=yes]").textContent = form.querySelector("button").textContent;
   dialog.returnValue = "";
+  // A live page may take the form apart while the question is open. What was asked about is sent.
+  const asked = form.cloneNode();
+  for (const [name, value] of new FormData(form)) asked.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
   dialog.onclose = () => {
-    // A live page may have replaced the form while the question was open.
-    if (dialog.returnValue === "yes") document.body.appendChild(form).submit();
+    if (dialog.returnValue === "yes") document.body.appendChild(asked).submit();
   };
   dialog.showModal();
 });

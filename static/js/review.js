@@ -4,15 +4,22 @@ import { inWords, stepPlayer } from "./step-player.js";
 
 const [review, card, said, chosenBar, relabel, whole] = ["review", "player", "said", "chosen", "relabel", "whole"].map((id) => document.getElementById(id));
 const all = (selector) => [...review.querySelectorAll(selector)];
-const player = stepPlayer(card, { url: review.dataset.footage, onTime: movePlayhead, onEnd: endMark, onFault: (text) => say(text, true) });
+const player = stepPlayer(card, { url: review.dataset.footage, onTime: movePlayhead, onEnd: endMark, onFault: showFault });
 const nowTs = () => player.recording.zeroTs + player.timeS;
 let chosen; // a span's id
 let marking; // the mark that has begun
+let playerFault;
 let saving = Promise.resolve();
 
 function say(text, isFault = false) {
   said.textContent = text;
   said.className = isFault ? "problem" : "muted";
+}
+
+/** With no text, the player's last fault is over. */
+function showFault(text) {
+  if (text || said.textContent === playerFault) say(text, true);
+  playerFault = text;
 }
 
 function recordings() {
@@ -86,7 +93,9 @@ function add(button, ...edges) {
 }
 
 function mark(button) {
-  const { kind, fromTs, toTs } = player.recording;
+  const { id, kind, fromTs, toTs } = player.recording;
+  const earlier = all(`.bar[data-in="${id}"]`).find((bar) => Math.abs(bar.dataset.from - fromTs) < 0.01 && Math.abs(bar.dataset.to - toTs) < 0.01);
+  if (earlier && (kind === "photo" || whole.checked)) return save("PATCH", `${earlier.dataset.span}/`, { label: button.dataset.mark }, `It is now: ${button.lastChild.textContent}.`);
   if (kind === "photo" || whole.checked) return add(button, fromTs, toTs);
   const isSame = marking?.button === button;
   endMark();

@@ -20,6 +20,9 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
   let timeS = 0;
   let isPlaying = false;
   let tickedAt;
+  // Only the part that this inspection uses: the rest may show another wall.
+  const firstS = () => recording.fromTs - recording.zeroTs;
+  const lastS = () => recording.toTs - recording.zeroTs;
 
   function skeletonsFrom(fromS) {
     if (!windows.has(fromS)) {
@@ -81,8 +84,8 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
     if (!isPlaying) return;
     timeS = recording.kind === "video" ? video.currentTime : timeS + (Math.max(0, now - tickedAt) / 1000) * speed.value;
     tickedAt = now;
-    if (timeS >= recording.lengthS || (recording.kind === "video" && video.ended)) {
-      timeS = Math.min(timeS, recording.lengthS);
+    if (timeS >= lastS() || (recording.kind === "video" && video.ended)) {
+      timeS = Math.min(timeS, lastS());
       setPlaying(false);
       onEnd();
     }
@@ -92,7 +95,7 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
 
   function setPlaying(wanted) {
     if (isPlaying === (wanted &&= recording.kind !== "photo")) return;
-    if (wanted && timeS >= recording.lengthS - 0.2) seek(0);
+    if (wanted && timeS >= lastS() - 0.2) seek(0);
     isPlaying = wanted;
     play.setAttribute("aria-pressed", isPlaying);
     if (recording.kind === "video") isPlaying ? video.play().catch(() => {}) : video.pause();
@@ -107,7 +110,7 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
   }
 
   function seek(toS) {
-    timeS = Math.min(Math.max(toS, 0), recording.lengthS);
+    timeS = Math.min(Math.max(toS, firstS()), lastS());
     if (recording.kind === "video") {
       if (timeS > video.duration + 1 || video.error) load(); // a live recording has grown
       video.currentTime = timeS;
@@ -121,14 +124,16 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
     const isRenewed = isOther || given.version !== recording.version;
     if (isOther && recording) setPlaying(false);
     recording = given;
-    seeker.max = recording.lengthS;
+    Object.assign(seeker, { min: firstS(), max: lastS() });
     Object.assign(element, { hidden: false }).dataset.kind = recording.kind;
     video.hidden = recording.kind !== "video";
     photo.hidden = recording.kind !== "photo";
     if (isRenewed) windows = new Map();
     if (isOther && !photo.hidden) photo.src = `${url}${recording.id}/picture/`;
     if (isOther && !video.hidden) load();
-    isOther ? seek(recording.fromTs - recording.zeroTs) : show();
+    if (isOther) seek(0);
+    else if (timeS < firstS() || timeS > lastS() || (video.error && !video.hidden)) seek(timeS);
+    else show();
   }
 
   play.addEventListener("click", () => setPlaying(!isPlaying));
@@ -136,7 +141,8 @@ export function stepPlayer(element, { url, onTime, onEnd, onFault }) {
   speed.addEventListener("change", () => (video.playbackRate = Number(speed.value)));
   bones.addEventListener("change", show);
   video.addEventListener("loadedmetadata", show);
-  video.addEventListener("error", () => onFault("This browser cannot play the video, or it has no picture yet."));
+  video.addEventListener("loadeddata", () => onFault(""));
+  video.addEventListener("error", () => onFault("The video has no picture yet, or this browser cannot play it."));
 
   return {
     open,

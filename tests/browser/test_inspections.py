@@ -7,11 +7,6 @@ from tests import walls
 from tests.running import until
 
 
-def confirmed(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    page.get_by_role("dialog").get_by_role("button", name=name).click()
-
-
 def test_from_a_method_through_upload_marking_and_signing_to_the_pdf(owners_page, site, tmp_path):
     page = owners_page(viewport={"width": 1440, "height": 1000})
     page.goto(site.pages + "inspections/")
@@ -60,7 +55,12 @@ def test_from_a_method_through_upload_marking_and_signing_to_the_pdf(owners_page
     page.get_by_role("button", name="Save the decision").click()
     other.get_by_label("Tick W1").check()
     assert other.evaluate("window.neverReloaded")
-    confirmed(other, "Sign the ticked")
+    other.get_by_role("button", name="Sign the ticked").click()
+    site.post(
+        "elements/", json={"name": "W3", "method": site.get("methods/").json()["results"][0]["id"]}
+    )
+    expect(other.locator("#register")).to_contain_text("W3")  # under the open question
+    other.get_by_role("dialog").get_by_role("button", name="Sign the ticked").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF: INS-0001").click(timeout=90_000)
     pdf = download.value.path().read_bytes()

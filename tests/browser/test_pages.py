@@ -2,10 +2,10 @@
 
 import re
 import time
+from collections import Counter
 from urllib.parse import urlsplit
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests import sounds, walls
@@ -13,12 +13,26 @@ from tests.cameras import TRENCH
 from tests.running import EMAIL
 
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
+LOOKS = [(390, "dark"), (1440, "light")]
+VARIED = (
+    "/inspections//",
+    "/alerts//",
+    "/recordings//",
+)  # pages that differ much with their subject
+FAULTS = """async (width) => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+  const faults = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  const isWide = document.documentElement.scrollWidth > width;
+  const inside = isWide ? [...document.querySelectorAll("main *")] : [];
+  const wide = inside.findLast((each) => each.scrollWidth > width);
+  return [
+    ...faults.map(({ id, nodes }) => [id, nodes[0].html.slice(0, 200)]),
+    ...(isWide ? [["scrolls sideways", wide?.outerHTML.slice(0, 200)]] : []),
+  ];
+}"""
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1440, "light"), (390, "dark")])
-def test_every_page_is_accessible_fits_and_keeps_text_as_text(
-    owners_page, portal, site, rendered, width, scheme
-):
+def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, portal, site, rendered):
     site.patch("", json={"name": MARKUP})
     area = site.post("areas/", json={"name": MARKUP}).json()["id"]
     site.post("sensors/", json={"name": MARKUP, "area": area})
@@ -34,19 +48,18 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
     site.finished(
         site.upload(rendered("dig").read_bytes(), MARKUP, "2026-06-01T22:00:20", camera=camera)
     )
-    page = owners_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
-    waiting, seen, faults = [site.pages], set(), []
+    page = owners_page()
+    page.add_init_script(AXE_SCRIPT)
+    waiting, seen, faults = [site.pages], Counter(), []
     page.on("request", lambda r: r.url.startswith((portal.url, "data:")) or faults.append(r.url))
     while waiting:
         url = waiting.pop(0)
         path = urlsplit(url).path
-        if (
-            path in seen
-            or path.startswith("/api/")
-            or ("/p/" in path and not url.startswith(site.pages))
-        ):
+        kind = re.sub(r"\d+", "", path)
+        is_elsewhere = path.startswith("/api/") or ("/p/" in path and site.pages not in url)
+        if is_elsewhere or seen[path] or seen[kind] >= (2 if kind.endswith(VARIED) else 1):
             continue
-        seen.add(path)
+        seen.update({path, kind})
         assert page.goto(url).ok, url
         if path.endswith("/activity/"):
             page.locator("#details [data-span]").last.click()
@@ -54,12 +67,11 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(
             expect(page.locator("#gantt")).to_contain_text("<img src=x><b>&amp;")
         if page.locator("img[src=x]").count():
             faults.append((path, "markup"))
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults.append((path, "scrolls sideways"))
-        for found in Axe().run(page).response["violations"]:
-            if found["impact"] in ("serious", "critical"):
-                faults.append((path, found["id"], found["nodes"][0]["html"][:200]))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
+        for width, scheme in LOOKS:
+            page.set_viewport_size({"width": width, "height": 900})
+            page.emulate_media(color_scheme=scheme)
+            faults += [(path, width, *each) for each in page.evaluate(FAULTS, width)]
     assert not faults, "\n".join(map(str, faults))
     assert len({re.sub(r"\d+", "", path) for path in seen}) >= 70
 

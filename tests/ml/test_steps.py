@@ -22,12 +22,9 @@ def run(*arguments, status=0):
     return result
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("steps")
-    data = procedures.write_data_set(folder / "data", 8, seed=0)
-    run("train", "steps", data, "--out", folder / "model", "--steps", 80)
-    return folder / "model"
+@pytest.fixture
+def model(figures_model):
+    return figures_model
 
 
 @pytest.fixture

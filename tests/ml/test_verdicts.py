@@ -59,6 +59,7 @@ def test_no_plastering_passes_without_each_required_step(letters, is_finished, i
         ("pcmcsc", ("pass",)),
         ("pcsc", ("fail", ("missing", "Mesh covering"))),
         ("pcmcs", ("fail", ("missing", "Coat application"))),  # a base coat is no top coat
+        ("psmc", ("fail", ("out_of_order", "screeding"))),
         ("mpmsc", ("fail", ("out_of_order", "mesh_covering"))),
     ],
 )
@@ -134,3 +135,37 @@ def test_a_doubtful_span_neither_passes_nor_fails_it():
 def test_a_method_that_could_not_be_met_or_failed_is_refused(steps):
     with pytest.raises(BadInputError):
         methods.checked(steps)
+
+
+@given(st.permutations("abc"))
+def test_steps_marked_on_one_moment_show_no_order(letters):
+    verdict = outcome(ABC, [Span(letter, 0, 1) for letter in letters])
+    assert verdict == ("inconclusive", ("overlap", "b"), ("overlap", "c"))
+
+
+def test_marks_may_overlap_a_little():
+    a, b, c = marks("abc")
+    assert outcome(ABC, [a, replace(b, start_s=a.end_s - 1), c]) == ("pass",)
+    assert outcome(ABC, [a, replace(b, start_s=a.end_s - 30), c])[0] == "inconclusive"
+
+
+@pytest.mark.parametrize(("letters", "expected"), [("ab", "inconclusive"), ("abc", "fail")])
+def test_a_release_before_the_step_was_finished_does_not_count(letters, expected):
+    method = (ABC[0], replace(ABC[1], is_hold_point=True), replace(ABC[2], is_optional=True))
+    assert outcome(method, marks(letters), released_s={1: 1500}) == (expected, ("hold_point", "b"))
+
+
+@pytest.mark.parametrize(
+    ("starts_s", "wait_s", "expected"),
+    [
+        ((0, 700, 9000), 3600, [2, 1]),
+        ((0, 700, 9000), None, [2, 1]),
+        ((0, 1500), 3600, [2, 0]),
+        ((0, 610), None, [2, 0]),
+    ],
+)
+def test_two_coats_in_a_row_are_told_apart_by_the_pause(starts_s, wait_s, expected):
+    method = (Step("First", "coat"), Step("Second", "coat", wait_s=wait_s))
+    verdict = judge(method, Evidence([Span("coat", s, s + 600) for s in starts_s]))
+    assert list(map(len, verdict.placed)) == expected
+    assert (verdict.outcome == "pass") == all(expected)

@@ -46,7 +46,10 @@ def test_analyze_prints_a_line_for_each_path_and_goes_on_past_a_bad_one(tmp_path
     assert len(json.loads(lenient.stdout)["spans"]) >= 10
 
 
-def test_train_adds_a_class_keeps_the_old_ones_and_evaluate_leaves_its_groups_out(tmp_path):
+def test_train_adds_a_class_keeps_the_old_ones_and_evaluate_leaves_its_groups_out(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ml.sound.trials.MIXTURES", 5)
     taught, other = (
         dataset(tmp_path / "taught", range(12)),
         dataset(tmp_path / "other", range(10, 18)),

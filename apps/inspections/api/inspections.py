@@ -61,6 +61,7 @@ class Inspections(
     camera = _step("camera", services.film, shapes.FilmingSerializer, "Record a live camera.")
     decide = _step("decide", deciding.decide, shapes.DecideSerializer, "Pass it or fail it.")
     correct = _step("correct", deciding.correct, shapes.ReasonSerializer, "Open it after signing.")
+    uncorrect = _step("uncorrect", deciding.drop_correction, None, "Leave it as it was signed.")
     reinspect = _step("reinspect", deciding.reinspect, None, "Answers with the new inspection.")
 
     def get_queryset(self) -> QuerySet:
@@ -104,8 +105,8 @@ class Reports(mixins.ListModelMixin, mixins.RetrieveModelMixin, TenantViewSet):
     @extend_schema(request=shapes.SigningSerializer, responses=shapes.SignedSerializer)
     def create(self, request: Any, **_: Any) -> Response:
         """Sign decided inspections. A report has its PDF once its `sha256` is set."""
-        chosen = validated(shapes.SigningSerializer, request.data)["inspections"]
-        reports, refusals = signing.sign_all(chosen, request.user)
+        given = validated(shapes.SigningSerializer, request.data)
+        reports, refusals = signing.sign_all(actor=request.user, **given)
         signed = shapes.SignedSerializer({"reports": reports, "refusals": refusals}).data
         return Response(signed, 201 if reports else 400)
 

@@ -162,6 +162,7 @@ class SigningSerializer(serializers.Serializer):
     inspections = serializers.ListField(
         child=TenantKey(Inspection), max_length=signing.MOST_AT_ONCE
     )
+    read_at = Moment(source="shown_ts", required=False, help_text="Refuse any decided after this.")
 
 
 class ReportSerializer(serializers.ModelSerializer):

@@ -26,6 +26,7 @@ class Footage(InProject):  # type: ignore[django-manager-missing]
     watched_by = models.CharField(
         max_length=254, blank=True, help_text="Who says that its every step is marked."
     )
+    watched_for = models.JSONField(default=list, help_text="The steps that they looked for.")
     note = models.TextField(blank=True, help_text="A witness's own words.")
 
     class Meta:

@@ -107,6 +107,11 @@ class Use(InProject):
         return bool(self.from_s) or self.to_s is not None
 
     @property
+    def is_watched(self) -> bool:
+        """Through, by somebody who looked for every step of this method."""
+        return set(self.inspection.version.activities) <= set(self.footage.watched_for)
+
+    @property
     def extent(self) -> Interval:
         start_ts, end_ts = self.footage.recording.extent
         return start_ts + self.from_s, min(end_ts, start_ts + (self.to_s or math.inf))

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from apps.inspections import timeline, wording
+from apps.inspections import remarks, timeline, wording
 from apps.inspections.evidence import Gathered, Mark
 from apps.inspections.models import Footage, Inspection, Letterhead, NonConformance, Report, Use
 from apps.recordings.models import Recording
@@ -39,6 +39,8 @@ def of(report: Report, inspection: Inspection, seen: Gathered, verdict: Verdict)
         "steps": [_step(row, seen.uses) for row in laid.rows],
         "verdict": inspection.verdict,
         "findings": list(map(_finding, inspection.findings)),
+        "remarks": remarks.of(inspection, seen, laid),
+        "evidence": inspection.evidence,
         "models": sorted({use.footage.model for use in seen.uses} - {""}),
         "model_verdict": inspection.model_verdict,
         "model_findings": list(map(_finding, inspection.model_findings)),
@@ -120,7 +122,7 @@ def _recording(use: Use) -> dict[str, str]:
     facts = [f"{footage.get_kind_display()}, {when(recording.start_ts)}, {_clock(footage)}"]
     facts += [f"It lasts {in_words(recording.duration_s)}"] * footage.is_moving
     facts += [wording.part(use)] * use.is_part
-    facts += [f"{footage.watched_by} watched all of it"] * bool(footage.watched_by)
+    facts += [f"{footage.watched_by} watched all of it"] * use.is_watched
     return {
         "name": recording.name,
         "facts": ". ".join(facts) + ".",

@@ -23,7 +23,7 @@ def register(inspections: QuerySet[Inspection]) -> list[Sequence[object]]:
     rows: list[Sequence[object]] = [
         (
             *("element", "area", "method", "state", "check", "model_finding", "decision", "reason"),
-            *("report", "revision", "signed_by", "signed_at", "sha256"),
+            *("report", "revision", "signed_by", "signed_at", "sha256", "evidence_changed"),
             *("nonconformance", "owner", "due"),
         )
     ]
@@ -31,10 +31,11 @@ def register(inspections: QuerySet[Inspection]) -> list[Sequence[object]]:
     related = ("element__area", "version__method", "nonconformance__owner")
     for each in inspections.select_related(*related):
         report, failure = newest.get(each.pk), getattr(each, "nonconformance", None)
-        signed: tuple[object, ...] = ("",) * 5
+        signed: tuple[object, ...] = ("",) * 6
         if report and each.is_signed:
             at = iso(report.signed_at.timestamp())
-            signed = report.code, report.revision, report.signed_by, at, report.sha256
+            changed = "yes" if each.is_outdated else "no"
+            signed = report.code, report.revision, report.signed_by, at, report.sha256, changed
         mending: tuple[object, ...] = ("",) * 3
         if failure:
             mending = "closed" if failure.closed_at else "open", str(failure.owner), failure.due
@@ -63,6 +64,7 @@ def members(project: Project, inspections: QuerySet[Inspection]) -> Iterator[Mem
         "seals": [
             (name, certificates.fingerprint(each), each.is_own) for name, each in named.items()
         ],
+        "example": next(iter(printed), "REPORT.pdf"),
         "unprinted": [report for report in reports if not report.sha256],
     }
     small = {

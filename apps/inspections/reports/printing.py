@@ -55,25 +55,36 @@ def _typeset(report: Report) -> bytes:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "logo.jpg").write_bytes(logo)
-        (folder / "report.json").write_text(json.dumps(data))
         for number, step in enumerate(data["steps"]):
             if step["still"]:
                 (folder / f"{number}.jpg").write_bytes(pictures.jpeg(_still(step["still"]), 78))
-        try:
-            return typst.compile(
-                Path(shutil.copy(_TEMPLATE, folder)),
-                font_paths=_fonts(),
-                timestamp=int(report.signed_at.timestamp()),
-                pdf_standards="a-2b",  # for archives; it also refuses a letter that no font has
-            )
-        except typst.TypstError as error:
-            if not (text := re.search(r"the text (.*) could not be displayed", error.message)):
-                raise
-            _fonts.cache_clear()
-            raise BadInputError(
-                f"No font on the portal's computer can print {text[1]}. Install one and try "
-                "again, or change the text and sign a correction."
-            ) from error
+        template, words = Path(shutil.copy(_TEMPLATE, folder)), json.dumps(data, ensure_ascii=False)
+        while True:
+            (folder / "report.json").write_text(words, "utf-8")
+            try:
+                return typst.compile(
+                    template,
+                    font_paths=_fonts(),
+                    timestamp=int(report.signed_at.timestamp()),
+                    pdf_standards="a-2b",  # for archives; it also refuses a letter that no font has
+                )
+            except typst.TypstError as error:
+                if not (text := re.search(r'text `"(.*)"` could not be displayed', error.message)):
+                    raise
+                words = _without(text[1], words)
+
+
+def _without(escaped: str, words: str) -> str:
+    """A symbol that no font has is given by its number. A name must wait for its font."""
+    text = re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), escaped)
+    spelled = words.translate({ord(c): f"[U+{ord(c):04X}]" for c in text if not c.isascii()})
+    if spelled == words or any(map(str.isalpha, text)):
+        _fonts.cache_clear()
+        raise BadInputError(
+            f"No font on the portal's computer can print “{text}”. Install one and try "
+            "again, or change the text and sign a correction."
+        )
+    return spelled
 
 
 @cache

@@ -7,8 +7,8 @@
 #let title = r.number + ", revision " + str(r.revision)
 
 // A user's text keeps its own direction, and a word too long for a line can break.
-#let said(words) = {
-  show regex("[^\\s\\p{Arabic}\\p{Han}]{28,}"): word => word.text.clusters().join(sym.zws)
+#let said(words, longest: 28) = {
+  show regex("[^\\s\\p{Arabic}\\p{Han}]{" + str(longest) + ",}"): word => word.text.clusters().join(sym.zws)
   if words.match(regex("^\\P{L}*[\\p{Arabic}\\p{Hebrew}]")) != none { "\u{2068}" + words + "\u{2069}" } else { words }
 }
 #let quiet(body) = text(8pt, fill: muted, body)
@@ -55,6 +55,7 @@
 
 == The check of the evidence: #outcome(r.verdict)
 #listed(r.findings)
+#for remark in r.remarks { par(text(fill: open, said(remark))) }
 
 == What the model found by itself#if r.model_verdict != "" [: #outcome(r.model_verdict)]
 #if r.model_verdict == "" [No model looked at this evidence. Every step was marked or witnessed by a person.] else [
@@ -104,7 +105,7 @@
 == Recordings
 #for (n, each) in r.recordings.enumerate() {
   block(breakable: false, below: 3.5mm)[
-    *#(n + 1). #said(each.name)* \
+    *#(n + 1). #said(each.name, longest: 64)* \
     #if each.note != "" [#said(each.note) \ ]
     #quiet[#said(each.facts) \ SHA-256 #raw(each.sha256)]
   ]
@@ -114,6 +115,7 @@
 == About this report
 #block(breakable: false, quiet[
   It records which steps were seen, and in what order. It does not measure the work, and does not show that the work complies with any standard.
+  Durations and waits are those of the evidence, and work may have gone on outside it.
   Heads that were found in the stills are blurred. The recordings are kept unchanged.
 
   It is sealed, so that a PDF reader shows any change to it. The signing time is from the portal's clock.

@@ -1,5 +1,6 @@
 """Signing fixes a report's words at once. A worker then prints and seals it."""
 
+import math
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
@@ -18,24 +19,27 @@ MOST_AT_ONCE = 200
 _TASK = "apps.inspections.reports.printing.print_report"
 
 
-def sign_all(inspections: Sequence[Inspection], actor: User) -> tuple[list[Report], list[str]]:
+def sign_all(
+    inspections: Sequence[Inspection], actor: User, shown_ts: float = math.inf
+) -> tuple[list[Report], list[str]]:
     """The reports, and why any others were refused. Each is a transaction: alerts go on between."""
     if len(inspections) > MOST_AT_ONCE:
         raise ValidationError(f"Sign {MOST_AT_ONCE} at most at a time.")
     reports, refusals = [], []
     for inspection in inspections:
         try:
-            reports.append(sign(inspection, actor))
+            reports.append(sign(inspection, actor, shown_ts))
         except ValidationError as error:
             refusals += error.messages
     return reports, refusals
 
 
 @transaction.atomic
-def sign(inspection: Inspection, actor: User) -> Report:
+def sign(inspection: Inspection, actor: User, shown_ts: float) -> Report:
+    """Nobody signs a decision that is newer than those they were shown."""
     project = services.unsigned(inspection).project
     gathered, verdict = checks.recheck(inspection)
-    if problem := _problem(inspection, gathered.uses):
+    if problem := _problem(inspection, gathered.uses, shown_ts):
         raise ValidationError(f"{inspection} cannot be signed: {problem}.")
     last = inspection.reports.first()
     report = Report(
@@ -61,17 +65,19 @@ def sign(inspection: Inspection, actor: User) -> Report:
     inspection.is_signed = True
     inspection.save(update_fields=["is_signed"])
     if inspection.decision == "pass":
-        earlier = NonConformance.objects.filter(
-            inspection__element=inspection.element, inspection__lt=inspection.pk
+        so_far = NonConformance.objects.filter(
+            inspection__element=inspection.element, inspection__lte=inspection.pk
         )
-        deciding.close_all(earlier, actor, f"It passed its re-inspection, {report.code}.")
+        deciding.close_all(so_far, actor, f"It was signed as passed, in {report}.")
     services.record(inspection, actor, "signed a report", report)
     return report
 
 
-def _problem(inspection: Inspection, uses: list[Use]) -> str:
-    if not inspection.decision:
+def _problem(inspection: Inspection, uses: list[Use], shown_ts: float) -> str:
+    if not inspection.decided_at:
         return "it has no decision"
+    if inspection.decided_at.timestamp() > shown_ts:
+        return f"{inspection.decided_by} has decided it again, so look at it first"
     if inspection.is_outdated:
         return "it has changed since the decision, so decide again"
     if inspection.camera_id:
@@ -82,6 +88,8 @@ def _problem(inspection: Inspection, uses: list[Use]) -> str:
             return f"{use.footage} is still being analysed"
         if not use.footage.sha256:
             return f"{use.footage} cannot be read, so take it out"
+        if job and job.state != Job.State.DONE:
+            return f"{use.footage} was not read to its end, so try it again or take it out"
         if not use.footage.is_ready:
             return f"{use.footage} needs its start time"
     return ""

@@ -23,7 +23,7 @@ _ROWS = 200
 
 @writes_need(Right.DECIDE)
 def listed(request: PortalRequest, **_: str) -> HttpResponse:
-    walls = list(register.current().filter(is_signed=False).select_related("element__area"))
+    walls = list(register.current().select_related("element__area"))
     rows, names = Footage.objects.exclude(kind=Footage.Kind.STATEMENT), Names(walls)
     rows = rows.select_related("recording__job")
     if request.method == "POST":
@@ -37,7 +37,7 @@ def listed(request: PortalRequest, **_: str) -> HttpResponse:
         "page": page,
         "rows": [(each, [] if each.uses.all() else names.within(str(each))) for each in page],
         "shows_all": shows_all,
-        "walls": walls,
+        "walls": [each for each in walls if not each.is_signed],
         "upload_form": UploadForm(with_area=False, auto_id="upload-%s"),
     }
     return render(request, "inspections/footage.html", context)

@@ -14,7 +14,16 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, only
 from apps.cameras.models import Camera
-from apps.inspections import deciding, evidence, forms, register, services, timeline
+from apps.inspections import (
+    checks,
+    deciding,
+    evidence,
+    forms,
+    register,
+    remarks,
+    services,
+    timeline,
+)
 from apps.inspections.models import Inspection, NonConformance, StepModel
 from apps.inspections.reports import signing
 from apps.projects.gate import PortalRequest
@@ -41,7 +50,9 @@ def inspection(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         "inspection": found,
         "may_edit": Right.DECIDE in request.rights and not found.is_signed,
         "latest": found.version.method.latest,
+        "shown": forms.ShownForm.of([found]),
         "timeline": laid,
+        "remarks": remarks.of(found, gathered, laid),
         "holds": [row for row in laid.rows if row.step.is_hold_point],
         "grade": (sum(row.is_met for row in required), len(required)),
         "uses": gathered.uses,
@@ -97,6 +108,7 @@ def camera(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 @only(Right.DECIDE)
 def decide(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = _get(pk)
+    gathered, verdict = checks.recheck(found)  # one that has not started has had no check yet
     failure = NonConformance.objects.filter(inspection=found).first()
     initial = {
         "decision": found.decision or found.verdict,
@@ -111,7 +123,16 @@ def decide(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     if form.is_bound:  # the page shows the evidence as it is now
         form.data = request.POST.copy()
         form.data["evidence"] = _get(pk).evidence
-    return render(request, "inspections/decide.html", {"form": form, "inspection": _get(pk)})
+    said = remarks.of(found, gathered, timeline.lay(found.version.plain, gathered, verdict))
+    context = {"form": form, "inspection": _get(pk), "remarks": said}
+    return render(request, "inspections/decide.html", context)
+
+
+@only(Right.SIGN)
+@require_POST
+def sign(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    shown_ts = forms.ShownForm(request.POST).moment()
+    return act(request, partial(signing.sign, _get(pk), request.user, shown_ts), "Signed.")
 
 
 @only(Right.DECIDE)
@@ -142,10 +163,10 @@ def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     return act(request, remove, "The practice has been deleted.", request.project.url("practice"))
 
 
-def _button(right: Right, service: Callable[..., object], done: str, takes: str = "") -> Any:
+def _button(service: Callable[..., object], done: str, takes: str = "") -> Any:
     """`takes` names the argument that the button's value is."""
 
-    @only(right)
+    @only(Right.DECIDE)
     @require_POST
     def view(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         given = {takes: request.POST.get("value", "")} if takes else {}
@@ -154,7 +175,7 @@ def _button(right: Right, service: Callable[..., object], done: str, takes: str 
     return view
 
 
-sign = _button(Right.SIGN, signing.sign, "Signed.")
-stop = _button(Right.DECIDE, services.film, "The camera has stopped recording for it.")
-hold = _button(Right.DECIDE, services.hold_again, "The release is withdrawn.", "step")
-update = _button(Right.DECIDE, services.take_latest_version, "It follows the latest version.")
+uncorrect = _button(deciding.drop_correction, "The signed report stands.")
+stop = _button(services.film, "The camera has stopped recording for it.")
+hold = _button(services.hold_again, "The release is withdrawn.", "step")
+update = _button(services.take_latest_version, "It follows the latest version.")

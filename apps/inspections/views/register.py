@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, only, writes_need
 from apps.inspections import deciding, elements, forms, importing, register, services
-from apps.inspections.models import Element, Inspection, Method, NonConformance
+from apps.inspections.models import Element, Inspection, Method, NonConformance, Report
 from apps.inspections.reports import signing
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area
@@ -31,7 +31,9 @@ def inspections(request: PortalRequest, **_: str) -> HttpResponse:
     )
     in_any_state = {name: request.GET.get(name) for name in ("q", "area")}
     context = {
+        "unprinted": set(Report.objects.filter(sha256="").values_list("inspection", flat=True)),
         "page": (page := paginate(request, rows.defer("version__steps", "model_findings"), _ROWS)),
+        "shown": forms.ShownForm.of(page),
         "may_sign": any(each.state == Inspection.State.TO_SIGN for each in page),
         "counts": (counts := register.counts(register.filtered(in_any_state))),
         "total": sum(count for *_, count in counts),
@@ -47,7 +49,8 @@ def inspections(request: PortalRequest, **_: str) -> HttpResponse:
 def sign(request: PortalRequest, **_: str) -> HttpResponse:
     def sign_ticked() -> None:
         chosen = ticked(request, "ids", Inspection.objects.all())
-        reports, refusals = signing.sign_all(chosen, request.user)
+        shown_ts = forms.ShownForm(request.POST).moment()
+        reports, refusals = signing.sign_all(chosen, request.user, shown_ts)
         if refusals or not reports:
             raise ValidationError([f"{len(reports)} signed.", *refusals])
 

@@ -39,6 +39,25 @@ def test_a_step_is_missing_only_once_somebody_has_watched_all_its_time(acme, wal
     assert "no evidence of Mesh" in wall.do("decide", 400, decision="pass", reason="Sure")["detail"]
 
 
+def test_watching_through_holds_only_for_the_steps_that_were_looked_for(acme, wall, film):
+    footage = wall.upload(film)
+    wall.mark(footage, "pmsc", 2)
+    acme.patch(f"footage/{footage['id']}/", is_watched=True)
+    steps = [*walls.PLASTER["steps"][:3], {"name": "Beading"}, *walls.PLASTER["steps"][3:]]
+    acme.call("put", f"methods/{wall.get()['method']}/", name="Plastering", steps=steps)
+    acme.patch(f"spans/{acme.get('spans/')[1]['id']}/", end=NINE + 3)
+    wall.by.post(f"{acme.pages}{wall.path}update/")
+    assert wall.check()[0] == "inconclusive" and "I have watched it all" in wall.page()
+
+
+def test_a_video_that_is_cut_off_cannot_be_signed(acme, wall, film):
+    footage = wall.upload(film[: film.index(b"mdat") + (len(film) - film.index(b"mdat")) // 2])
+    wall.witness("pmsc")
+    wall.do("decide", decision="pass")
+    (refusal,) = acme.call("post", "reports/", 400, inspections=[wall.id])["refusals"]
+    assert "cut off" in footage["job"]["error"] and "take it out" in refusal
+
+
 def test_a_correction_on_the_chart_or_a_new_start_time_changes_the_verdict(acme, wall, film):
     first, second = wall.upload(film), wall.upload(film, start=NINE + 60)
     (_, mesh), _ = wall.mark(first, "pm"), wall.mark(second, "sc")

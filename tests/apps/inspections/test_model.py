@@ -45,6 +45,16 @@ def test_its_finding_stands_apart_from_the_check_after_a_correction(
         assert words in text
 
 
+def test_watching_through_confirms_its_marks_so_they_outlast_it(acme, wall, with_model, tmp_path):
+    with_model()
+    footage = wall.upload(walls.table(tmp_path / "a.csv", ["brush", "fix", "level"]), "a.csv")
+    acme.patch(f"footage/{footage['id']}/", is_watched=True)
+    acme.owner.post(f"{acme.pages}settings/step-model/", {"value": "remove"})
+    acme.post(f"recordings/{footage['id']}/analyse/")
+    work()
+    assert (wall.check(), wall.get()["model_verdict"]) == (("pass",), "")
+
+
 def test_other_work_is_inconclusive_and_does_not_spoil_a_persons_marks(
     new_wall, wall, with_model, tmp_path, film
 ):

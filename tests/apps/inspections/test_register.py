@@ -1,6 +1,7 @@
 """Many walls: importing, assigning, signing together, and the method editor."""
 
 import csv
+import time
 
 import pytest
 from django.db import connection
@@ -67,6 +68,26 @@ def test_a_faulty_table_names_the_line_and_imports_nothing(acme, imported, conte
     assert acme.get("elements/") == acme.get("areas/") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("二层东墙", "gbk"), ("الجدار", "cp1256"), ("Küche Süd", "cp1252")]
+)
+def test_an_old_encoding_is_read_rightly_or_refused(acme, imported, name, encoding):
+    answer = imported(f"element,area\n{name},L1\n".encode(encoding))
+    names = [each["name"] for each in acme.get("elements/")]
+    assert names == [name] or (not names and "CSV UTF-8" in answer["detail"])
+
+
+def test_a_signed_walls_file_does_not_go_to_its_namesake(acme, imported, as_wall):
+    imported(b"element,area\nWall 1,L1\nWall 1,L2\n")
+    signed, other = map(as_wall, acme.get("inspections/"))
+    signed.fail(reason="Not done")
+    signed.sign()
+    upload = acme.post("footage-uploads/", name="L1 wall 1.jpg", size=1)
+    recording = acme.send(upload, 0, b"x", to="footage-uploads").json()["recording"]
+    acme.owner.post(f"{acme.pages}footage/", {"ids": recording})
+    assert not other.get()["uses"] and "is signed" in acme.owner.get(f"{acme.pages}footage/").text
+
+
 def test_two_hundred_walls_are_listed_in_few_queries_and_decided_ones_are_signed_together(
     acme, imported, as_wall, register, download
 ):
@@ -77,7 +98,7 @@ def test_two_hundred_walls_are_listed_in_few_queries_and_decided_ones_are_signed
         wall.do("decide", decision="pass")
     manager, ids = acme.person("manager"), {"ids": [wall.id for wall in some]}
     assert manager.post(f"{acme.pages}inspections/sign/", ids).status_code == 403
-    some[0].by.post(f"{acme.pages}inspections/sign/", ids)
+    some[0].by.post(f"{acme.pages}inspections/sign/", ids | {"value": time.time()})
     work()
     with CaptureQueriesContext(connection) as queries:
         page = some[0].by.get(f"{acme.pages}inspections/").text

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 import unicodedata
 
 import numpy as np
@@ -102,8 +103,12 @@ def test_a_signed_report_never_changes_and_a_correction_is_a_new_revision(
     acme.call("delete", f"elements/{wall.get()['element']}/", 400)
     acme.post(f"spans/{coat['id']}/undo/")
     assert wall.get()["state"] == "passed" and "evidence has changed since" in wall.page()
+    (row,) = csv.DictReader(download("inspections/csv/").decode("utf-8-sig").splitlines())
+    assert (row["check"], row["evidence_changed"]) == ("pass", "yes")
+    acme.call("patch", f"elements/{wall.get()['element']}/", 400, name="Wall 9")
 
     wall.do("correct", reason="It was the wrong wall's video.")
+    wall.do("uncorrect", 400)
     acme.call("delete", use)
     acme.call("delete", f"recordings/{footage['id']}/", 400)
     wall.fail(reason="No evidence.")
@@ -135,6 +140,64 @@ def test_a_failure_is_owned_and_closes_when_its_reinspection_passes(
         download("inspections/zip/").read("register.csv").decode("utf-8-sig").splitlines()
     )
     assert [row["state"] for row in rows] == ["Signed: failed", "Signed: passed"]
+    wall.do("correct", reason="The reason was unclear.")
+    wall.fail(reason="Screeded too early.")
+    assert acme.get("nonconformances/")[0]["closed_at"]
+
+
+def test_only_a_signature_undoes_a_signed_failure(acme, wall):
+    wall.witness("psmc")
+    wall.fail()
+    wall.sign()
+    wall.do("correct", reason="A slip.")
+    assert wall.do("uncorrect")["state"] == "failed"
+    wall.do("correct", reason="The client accepts it.")
+    wall.do("decide", decision="pass", reason="Accepted.")
+    wall.do("uncorrect", 400)
+    assert acme.get("nonconformances/")[0]["closed_at"] is None
+    wall.sign()
+    assert "revision 2" in acme.get("nonconformances/")[0]["closed_why"]
+
+
+@pytest.mark.parametrize("from_register", [False, True])
+def test_nobody_signs_a_decision_that_was_made_after_they_looked(acme, wall, from_register):
+    path = f"{acme.pages}{'inspections/' if from_register else wall.path}"
+
+    def look():
+        return re.search(r'name="value" value="([\d.]+)"', wall.by.get(path).text)[1]
+
+    wall.witness("psmc")
+    wall.fail()
+    shown = look()
+    acme.post(f"{wall.path}decide/", decision="pass", reason="We are late.")
+    for moment, state in ((shown, "to_sign"), (look(), "passed")):
+        wall.by.post(f"{path}sign/", {"ids": wall.id, "value": moment})
+        assert wall.get()["state"] == state
+
+
+def test_a_wall_with_no_evidence_can_be_failed_from_its_page(acme, wall):
+    page = wall.page("decide/")
+    assert "Mesh covering has no evidence" in page
+    form = {"decision": "fail", "reason": "Not done", "owner": wall.by.user.pk, "due": "2026-06-08"}
+    wall.by.post(f"{acme.pages}{wall.path}decide/", form | {"evidence": wall.get()["evidence"]})
+    assert wall.get()["state"] == "to_sign"
+
+
+def test_the_report_says_what_its_evidence_leaves_open(new_wall, as_wall, film, download):
+    wall, other = new_wall("Wall 1"), new_wall("Wall 2")
+    wall.mark(wall.upload(walls.photo(), "a.jpg", NINE - 60), "p")
+    wall.mark(wall.upload(walls.photo(), "b.jpg", NINE - 30), "c")
+    footage = wall.upload(film)
+    *_, last = wall.mark(footage, "mscm")
+    wall.acme.post(f"spans/{last['id']}/reject/", by=wall.by)
+    other.do("recordings", recordings=[footage["id"]])
+    wall.fail(reason="It has cracked.")
+    text = walls.text_of(download(f"reports/{wall.sign()['id']}/pdf/"))
+    for words in ("recording 3 is also evidence for Wall 2", "only in photos", "rejected by insp"):
+        assert words in text and words in wall.page()
+    again = as_wall(wall.do("reinspect"))
+    again.do("recordings", recordings=[footage["id"]])
+    assert "No step here is later" in again.page("decide/")
 
 
 def test_names_in_any_script_or_with_markup_print_as_typed(acme, new_wall, download):
@@ -148,11 +211,15 @@ def test_names_in_any_script_or_with_markup_print_as_typed(acme, new_wall, downl
     assert "'=1+1" in download("inspections/csv/").decode()
 
 
-def test_a_letter_that_no_font_has_is_named_and_never_printed_as_a_box(new_wall):
+def test_what_no_font_has_is_named_and_never_printed_as_a_box(acme, new_wall, download):
     wall = new_wall("Wall \U000f0000")
+    wall.fail(reason="None")
+    assert "Wall [U+F0000]" in walls.text_of(download(f"reports/{wall.sign()['id']}/pdf/"))
+    wall = new_wall("Wall \U00031340")
     wall.fail(reason="None")
     report = wall.sign()
     assert "No font" in report["job"]["error"] and not report["sha256"]
+    assert acme.owner.get(f"{acme.pages}inspections/").text.count("No PDF yet") == 1
 
 
 def test_an_organisations_own_certificate_seals_from_then_on(acme, wall, download):

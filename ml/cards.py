@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,11 @@ def save(folder: Path, card: Card, weights: bytes) -> Model:
     (folder / WEIGHTS).write_bytes(weights)
     (folder / "card.json").write_text(json.dumps(asdict(card), indent=1) + "\n")
     return Model(folder, card)
+
+
+def with_figures(model: Model, figures: dict[str, Any]) -> Model:
+    weights = (model.folder / WEIGHTS).read_bytes()
+    return save(model.folder, replace(model.card, figures=figures), weights)
 
 
 def credits(inherited: list[dict[str, str]], about: About) -> list[dict[str, str]]:

@@ -46,7 +46,7 @@ def exported(model: Model, exporter: str) -> bytes:
     """`exporter` is a module that, run with a model's folder and a path, writes ONNX there."""
     cache = Path(os.environ.get("SITEPORTAL_CACHE_DIR") or user_cache_path("siteportal"))
     cache.mkdir(parents=True, exist_ok=True)
-    path = cache / f"{model.card.sha256[:32]}-{version('siteportal')}.onnx"
+    path = cache / f"{model.card.sha256[:32]}-{exporter}-{version('siteportal')}.onnx"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             draft = path.with_suffix(".draft")

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from ml.detection import boxes
 from ml.detection.boxes import Boxes, Pixels
 from ml.detection.datasets import Picture
+from ml.detection.samples import resized
 
 _CUT_AT_PX = 112  # GrabCut is slow on more
 _KEPT_PX = 256
@@ -27,9 +28,9 @@ def cut(picture: Picture, things: Boxes, core: Boxes) -> Cutout | None:
     height, width = picture.pixels.shape[:2]
     x1, y1, x2, y2 = boxes.grown(whole, 0.12).clip(0, (width, height) * 2).round().astype(int)
     scale = min(_KEPT_PX / max(x2 - x1, y2 - y1), 1)
-    pixels = _resized(picture.pixels[y1:y2, x1:x2], scale)
+    pixels = resized(picture.pixels[y1:y2, x1:x2], scale)
     shrink = min(_CUT_AT_PX / max(pixels.shape), 1)
-    small = _resized(pixels, shrink)
+    small = resized(pixels, shrink)
     guess = np.full(small.shape[:2], cv2.GC_BGD, np.uint8)
     for box in core.moved(shift=(-x1, -y1)).moved(scale * shrink).xyxy.clip(0):
         left, top, right, bottom = box.round().astype(int)
@@ -56,7 +57,7 @@ def _holds_all(alpha: Pixels, things: Boxes) -> bool:
 def paste(rng: Generator, cutout: Cutout, longest_px: float, onto: Picture) -> Picture:
     """In place, at a spot where it hides little else. Unchanged if that spot is taken."""
     scale = longest_px / max(cutout.alpha.shape)
-    pixels, alpha = _resized(cutout.pixels, scale), _resized(cutout.alpha, scale)
+    pixels, alpha = resized(cutout.pixels, scale), resized(cutout.alpha, scale)
     things = cutout.boxes.moved(scale)
     if rng.random() < 0.5:
         pixels, alpha, things = pixels[:, ::-1], alpha[:, ::-1], things.mirrored(alpha.shape[1])
@@ -71,8 +72,3 @@ def paste(rng: Generator, cutout: Cutout, longest_px: float, onto: Picture) -> P
     cover = alpha[..., None] * np.float32(rng.uniform(0.85, 1) / 255)
     behind[:] = pixels * cover + behind * (1 - cover)
     return Picture(onto.pixels, boxes.joined([onto.boxes, things]), onto.checked)
-
-
-def _resized(pixels: Pixels, scale: float) -> Pixels:
-    size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)

@@ -41,11 +41,22 @@ class Photo:
 
     @cached_property
     def picture(self) -> Picture:
-        try:
-            pixels = pictures.shrunk(pictures.read(self.path), _LONGEST_PX)
-        except BadInputError as error:
-            raise BadInputError(f"{self.path}: {error}") from error
+        pixels = pixels_of(self.path)
         return Picture(pixels, self.boxes.moved(pixels.shape[1::-1]), self.checked)
+
+
+def pixels_of(path: Path) -> Pixels:
+    try:
+        return pictures.shrunk(pictures.read(path), _LONGEST_PX)
+    except BadInputError as error:
+        raise BadInputError(f"{path}: {error}") from error
+
+
+def unseen(groups: Collection[str], photos: Sequence[Photo]) -> list[Photo]:
+    """Those outside the `groups` that a model was trained on."""
+    if not (others := [photo for photo in photos if photo.group not in groups]):
+        raise BadInputError("The model was trained on every group here, so none can test it.")
+    return others
 
 
 def load(folders: Sequence[Path], empty_means: Collection[str]) -> list[Photo]:

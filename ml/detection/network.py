@@ -1,7 +1,8 @@
 """Ultralytics' YOLO neck and head, on an ImageNet trunk from timm."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import safetensors.torch
@@ -19,20 +20,30 @@ _STRIDES = (8.0, 16.0, 32.0)
 _FROZEN_STAGES = 2  # edges and textures need no teaching, and cost the most to train
 
 
+class Scaling(nn.Module):
+    """From RGB of 0 to 255 to what a trunk was trained on."""
+
+    def __init__(self, trunk: Any) -> None:
+        super().__init__()
+        self.mean, self.spread = (
+            nn.Buffer(
+                255 * torch.tensor(trunk.pretrained_cfg[name]).view(3, 1, 1), persistent=False
+            )
+            for name in ("mean", "std")
+        )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return (pictures - self.mean) / self.spread
+
+
 class Network(nn.Module):
     """Takes RGB from 0 to 255, with sides that are multiples of 32."""
 
     def __init__(self, trunk: str, classes: int, pretrained: bool = False) -> None:
         super().__init__()
-        body: Any = timm.create_model(
-            trunk, pretrained=pretrained, features_only=True, out_indices=(2, 3, 4)
-        )
+        body = trunk_of(trunk, pretrained, features_only=True, out_indices=(2, 3, 4))
         body.requires_grad_(False).blocks[_FROZEN_STAGES:].requires_grad_(True)
-        self.trunk = body
-        self.mean, self.spread = (
-            nn.Buffer(255 * torch.tensor(body.pretrained_cfg[name]).view(3, 1, 1), persistent=False)
-            for name in ("mean", "std")
-        )
+        self.trunk, self.scaling = body, Scaling(body)
         fine, middle, coarse = _WIDTHS
         self.sides = nn.ModuleList(map(Conv, body.feature_info.channels(), _WIDTHS))
         self.context = nn.Sequential(SPPF(coarse, coarse), C2PSA(coarse, coarse))
@@ -49,11 +60,11 @@ class Network(nn.Module):
         return self
 
     def levels(self, pictures: Tensor) -> list[Tensor]:
-        found = self.trunk((pictures - self.mean) / self.spread)
+        found = self.trunk(self.scaling(pictures))
         fine, middle, coarse = (side(x) for side, x in zip(self.sides, found, strict=True))
         coarse = self.context(coarse)
-        middle = self.down[0](torch.cat([_doubled(coarse), middle], 1))
-        fine = self.down[1](torch.cat([_doubled(middle), fine], 1))
+        middle = self.down[0](torch.cat([doubled(coarse), middle], 1))
+        fine = self.down[1](torch.cat([doubled(middle), fine], 1))
         middle = self.up[0](torch.cat([self.shrink[0](fine), middle], 1))
         coarse = self.up[1](torch.cat([self.shrink[1](middle), coarse], 1))
         return [fine, middle, coarse]
@@ -62,18 +73,17 @@ class Network(nn.Module):
         return self.head(self.levels(pictures))
 
 
-def _doubled(x: Tensor) -> Tensor:
+def doubled(x: Tensor) -> Tensor:
     return nn.functional.interpolate(x, scale_factor=2.0)
 
 
-def pretrained(trunk: str, classes: int) -> Network:
-    """The trunk's weights come from the Hugging Face hub, or from its cache."""
-    torch.manual_seed(0)
+def trunk_of(name: str, pretrained: bool, **options: Any) -> Any:
+    """Pretrained weights come from the Hugging Face hub, or from its cache."""
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier is dropped
     try:
-        return Network(trunk, classes, pretrained=True)
+        return timm.create_model(name, pretrained=pretrained, **options)
     except (OSError, RuntimeError) as error:
-        raise BadInputError(f"Cannot download timm/{trunk} from the hub: {error}") from error
+        raise BadInputError(f"Cannot download timm/{name} from the hub: {error}") from error
 
 
 def load(model: cards.Model, labels: Sequence[str] | None = None) -> Network:
@@ -81,16 +91,24 @@ def load(model: cards.Model, labels: Sequence[str] | None = None) -> Network:
     known, labels = model.card.labels, list(labels or model.card.labels)
     network = Network(model.card.network["trunk"], len(labels))
     stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
-    state = network.state_dict()
-    for name, fresh in state.items():
-        if name.startswith("head.cv3.") and name.split(".")[3] == "2":  # a row for each class
-            for row, label in enumerate(labels):
-                fresh[row] = (
-                    stored[PREFIX + name][known.index(label)] if label in known else fresh[row]
-                )
-        else:
-            fresh.copy_(stored[PREFIX + name])
+    fill(network, stored, PREFIX, re.compile(r"head\.cv3\.\d\.2\.").match, known, labels)
     return network.eval()
+
+
+def fill(
+    network: nn.Module,
+    stored: dict[str, Tensor],
+    prefix: str,
+    has_class_rows: Callable[[str], object],
+    known: list[str],
+    labels: list[str],
+) -> None:
+    for name, fresh in network.state_dict().items():
+        if not has_class_rows(name):
+            fresh.copy_(stored[prefix + name])
+            continue
+        for label in set(labels) & set(known):
+            fresh[labels.index(label)] = stored[prefix + name][known.index(label)]
 
 
 def arrays(network: Network) -> dict[str, Any]:

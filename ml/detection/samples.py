@@ -38,7 +38,7 @@ def mosaic(
     known, found = np.zeros((len(labels), cells, cells), np.uint8), []
     for x1, y1, x2, y2 in _tiles(rng):
         tile = source(rng, (x2 - x1, y2 - y1))
-        pixels[y1:y2, x1:x2] = _weathered(rng, tile.pixels)
+        pixels[y1:y2, x1:x2] = weathered(rng, tile.pixels)
         is_kept = tile.boxes.scores > 0
         found.append(tile.boxes[is_kept].of(labels).moved(shift=(x1, y1)))
         _cells(known, (x1, y1, x2, y2))[:] = _known(tile, labels, families)
@@ -114,7 +114,7 @@ def crop(
     return Picture(warped, replace(left, scores=left.scores * is_plain)[share > 0], picture.checked)
 
 
-def _weathered(rng: Generator, pixels: Pixels) -> Pixels:
+def weathered(rng: Generator, pixels: Pixels) -> Pixels:
     """Other paint, light, haze, lenses and compression."""
     hue = rng.integers(-90, 90) if rng.random() < 0.2 else round(rng.normal(0, 5))
     levels = np.arange(256)
@@ -134,3 +134,26 @@ def _weathered(rng: Generator, pixels: Pixels) -> Pixels:
             cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR)
         )
     return pixels
+
+
+def covering(rng: Generator, pixels: Pixels, size: Size) -> Pixels:
+    """A part of a photo, mostly from its lower half, that fills the size."""
+    full = np.array(pixels.shape[1::-1])
+    taken = (np.array(size) * (full / size).min() * rng.uniform(0.55, 1)).astype(int)
+    x, y = ((full - taken) * rng.uniform((0, 0.4), 1)).astype(int)
+    part = pixels[y : y + taken[1], x : x + taken[0]]
+    return cv2.resize(part[:, :: rng.choice((-1, 1))], size, interpolation=cv2.INTER_AREA)
+
+
+def between(rng: Generator, least: float, most: float) -> float:
+    """Evenly on a scale of ratios."""
+    return float(np.exp(rng.uniform(np.log(least), np.log(most))))
+
+
+def resized(pixels: Pixels, scale: float) -> Pixels:
+    size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+
+
+def squared(pixels: Pixels, side_px: int) -> Pixels:
+    return cv2.resize(pixels, (side_px, side_px), interpolation=cv2.INTER_AREA)

@@ -11,7 +11,6 @@ from ml.detection.boxes import Boxes
 from ml.detection.datasets import Photo, Picture
 from ml.detection.detector import Detector
 from ml.detection.scoring import average_precision
-from ml.errors import BadInputError
 from ml.excavation import trials
 from ml.excavation.classes import FAMILIES, PARTS, POSTURES
 from ml.excavation.pictures import Backdrops
@@ -33,23 +32,18 @@ def on_folders(
     photos = photos_in(folders)
     figures = on_photos(model, photos, progress)
     if rendered:
-        backdrops = Backdrops([photo.picture for photo in unseen(model, photos)])
+        backdrops = Backdrops(
+            [photo.picture for photo in datasets.unseen(model.card.groups, photos)]
+        )
         figures["rendered"] = trials.run(model, machines.found_in(folders), backdrops, progress)
     return figures
-
-
-def unseen(model: Model, photos: Sequence[Photo]) -> list[Photo]:
-    trained = set(model.card.groups)
-    if not (others := [photo for photo in photos if photo.group not in trained]):
-        raise BadInputError("The model was trained on every group here, so none can test it.")
-    return others
 
 
 def on_photos(
     model: Model, photos: Sequence[Photo], progress: Callable[[str, float], None]
 ) -> dict[str, Any]:
     """As `analyze` sees a photo, and in the one pass that a frame of video gets."""
-    detector, tested = Detector.of(model), unseen(model, photos)
+    detector, tested = Detector.of(model), datasets.unseen(model.card.groups, photos)
     pictures, studied, glanced = [photo.picture for photo in tested], [], []
     for done, picture in enumerate(pictures):
         progress("Scoring the detector", done / len(pictures))

@@ -11,7 +11,7 @@ from ml.detection import boxes, cutouts, samples
 from ml.detection.boxes import Boxes, Pixels
 from ml.detection.cutouts import Cutout
 from ml.detection.datasets import Picture
-from ml.detection.samples import Size
+from ml.detection.samples import Size, between
 from ml.excavation.classes import FAMILIES, LABELS, MACHINE, PARTS, POSTURES
 from ml.simulate import figures, machines, site
 from ml.simulate.machines import Pose, Rig
@@ -32,7 +32,7 @@ class Backdrops:
         luck = rng.random()
         if luck < 0.4 and self.sites:
             empty = self.sites[rng.integers(len(self.sites))]
-            return Picture(_covering(rng, empty.pixels, size), Boxes(), empty.checked)
+            return Picture(samples.covering(rng, empty.pixels, size), Boxes(), empty.checked)
         if luck < 0.8 and self.soils:
             pixels = _tiled(rng, self.soils[rng.integers(len(self.soils))], size)
         else:
@@ -67,28 +67,28 @@ class Pictures:
     def _pasted(self, rng: Generator, scene: Picture) -> Picture:
         for _ in range(rng.integers(3) if self.machines else 0):
             machine = self.machines[rng.integers(len(self.machines))]
-            scene = cutouts.paste(rng, machine, _between(rng, 60, 190), scene)
+            scene = cutouts.paste(rng, machine, between(rng, 60, 190), scene)
         return self._with_workers(rng, scene, 6)
 
     def _with_workers(self, rng: Generator, scene: Picture, most: int) -> Picture:
         for _ in range(rng.integers(1, most + 1) if self.workers else 0):
             worker = self.workers[rng.integers(len(self.workers))]
-            scene = cutouts.paste(rng, worker, _between(rng, 22, 110), scene)
+            scene = cutouts.paste(rng, worker, between(rng, 22, 110), scene)
         return scene
 
     def _rendered(self, rng: Generator, scene: Picture) -> Picture:
         size = scene.pixels.shape[1::-1]
         actors, target = site.clutter(rng, int(rng.integers(5)), 4, 12), np.array([2.0, 0, 1.5])
-        pixels_a_metre = _between(rng, 9, 46)
+        pixels_a_metre = between(rng, 9, 46)
         if rng.random() < 0.85:
             rig = any_rig(rng, self.rigs)
             pose = _any_pose(rng, rig)
             actors.append(Actor(rig.posed(pose), machines.paint(rng), MACHINE))
             if rng.random() < 0.14:  # only the end of the arm
                 target = np.array([pose.reach_m, 0, max(pose.height_m, 0) + 1])
-                pixels_a_metre = _between(rng, 35, 90)
+                pixels_a_metre = between(rng, 35, 90)
         else:
-            target, pixels_a_metre = np.array([0, 0, 1.0]), _between(rng, 18, 70)
+            target, pixels_a_metre = np.array([0, 0, 1.0]), between(rng, 18, 70)
         for _ in range(rng.integers(4) if pixels_a_metre > 11 else 0):
             posture = str(rng.choice(list(figures.POSTURES), p=(0.45, 0.15, 0.16, 0.16, 0.08)))
             stride = rng.uniform(-1, 1) * (1 if posture == "standing" else 0.3)
@@ -152,19 +152,6 @@ def _tiled(rng: Generator, soil: Pixels, size: Size) -> Pixels:
     return cv2.warpAffine(soil, matrix, size, borderMode=cv2.BORDER_REFLECT)
 
 
-def _covering(rng: Generator, pixels: Pixels, size: Size) -> Pixels:
-    """A part of a photo, mostly from its lower half, that fills the size."""
-    full = np.array(pixels.shape[1::-1])
-    taken = (np.array(size) * (full / size).min() * rng.uniform(0.55, 1)).astype(int)
-    x, y = ((full - taken) * rng.uniform((0, 0.4), 1)).astype(int)
-    part = pixels[y : y + taken[1], x : x + taken[0]]
-    return cv2.resize(part[:, :: rng.choice((-1, 1))], size, interpolation=cv2.INTER_AREA)
-
-
-def _between(rng: Generator, least: float, most: float) -> float:
-    return float(np.exp(rng.uniform(np.log(least), np.log(most))))
-
-
 def _any_pose(rng: Generator, rig: Rig) -> Pose:
     """With the arm along x, and the tracks any way under it."""
     heading = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else 0
@@ -185,18 +172,18 @@ def _worker_draws(labels: set[str]) -> int:
 def _cropped(rng: Generator, picture: Picture, size: Size) -> Picture:
     full, things = np.array(picture.pixels.shape[1::-1]), picture.boxes
     if not len(things):
-        return samples.crop(rng, picture, size, _between(rng, 0.4, 1), rng.random(2) * full)
+        return samples.crop(rng, picture, size, between(rng, 0.4, 1), rng.random(2) * full)
     draws = np.where(things.labels == "worker_upright", 1, _RARE_WORKER)
     focus = things.xyxy[rng.choice(len(things), p=draws / draws.sum())]
     if not len(machine := things.of(FAMILIES[0])):
-        scale = _between(rng, 200, 560) / full.max()
+        scale = between(rng, 200, 560) / full.max()
         scale = min(scale, 1.25 * (size / boxes.sizes(focus)).min())
     elif rng.random() < 0.12 and len(bucket := things.of(["bucket"])):
         focus = bucket.xyxy[0]
         scale = min(rng.uniform(0.25, 0.55) * min(size) / boxes.sizes(focus).max(), 2.2)
     else:
         whole = boxes.around(machine.xyxy)
-        scale = _between(rng, 0.65, 1.85) * (size / boxes.sizes(whole)).min()
+        scale = between(rng, 0.65, 1.85) * (size / boxes.sizes(whole)).min()
         focus = (whole + focus) / 2
     return samples.crop(rng, picture, size, scale, boxes.centres(focus).tolist())
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import safetensors.numpy
+import torch
 
 from ml import cards, splits
 from ml.cards import About, Card, Model
@@ -57,9 +57,8 @@ def train(
 
 
 def measured(model: Model, folders: Sequence[Path], progress: Progress, rendered: bool) -> Model:
-    figures = {"test": evaluate.on_folders(model, folders, progress, rendered)}
-    weights = (model.folder / cards.WEIGHTS).read_bytes()
-    return cards.save(model.folder, replace(model.card, figures=figures), weights)
+    figures = evaluate.on_folders(model, folders, progress, rendered)
+    return cards.with_figures(model, {"test": figures})
 
 
 def _labels(photos: Sequence[Photo], parent: Model | None) -> list[str]:
@@ -82,8 +81,9 @@ def teach_detector(
     progress: Progress,
 ) -> network.Network:
     source = Pictures([photo.picture for photo in photos], rigs)
-    lesson = fit.Lesson(source, source.pictures, labels, FAMILIES, POSTURES, plausible)
-    start = network.load(parent, labels) if parent else network.pretrained(TRUNK, len(labels))
+    lesson = fit.Lesson(source, labels, FAMILIES, fit.Gaps(source.pictures, POSTURES, plausible))
+    torch.manual_seed(0)
+    start = network.load(parent, labels) if parent else network.Network(TRUNK, len(labels), True)
     if not parent:
         start = fit.fit(start, lesson, steps, partial(progress, "Training the detector"), False)
         source.pictures[:] = [photo.picture for photo in photos]  # a better teacher guesses afresh

@@ -23,12 +23,17 @@ class Camera:
     focal: float  # in widths of the picture
     size: tuple[int, int]  # width, height
 
-    def project(self, points: Floats) -> Floats:
-        """(n, 3) -> x and y in pixels, and the distance ahead, (n, 3)"""
+    @property
+    def axes(self) -> Floats:
+        """Its right, down and ahead, as rows."""
         ahead = (self.target - self.position) / np.linalg.norm(self.target - self.position)
         right = np.array([ahead[1], -ahead[0], 0]) / np.hypot(ahead[0], ahead[1])
         down = np.array([-ahead[2] * right[1], ahead[2] * right[0], -np.hypot(*ahead[:2])])
-        seen = (points - self.position) @ np.array([right, down, ahead]).T
+        return np.array([right, down, ahead])
+
+    def project(self, points: Floats) -> Floats:
+        """(n, 3) -> x and y in pixels, and the distance ahead, (n, 3)"""
+        seen = (points - self.position) @ self.axes.T
         seen[:, :2] *= self.focal * self.size[0] / np.maximum(seen[:, 2:], _NEAREST_M)
         seen[:, :2] += np.divide(self.size, 2)
         return seen
@@ -57,6 +62,15 @@ def visible_boxes(
     whole = together(things)
     faces = _nearest_faces(camera.project(whole.vertices), whole, camera.size, floor_m)
     return _extents(faces, whole.parts, parts)
+
+
+def depths(things: Sequence[Mesh], camera: Camera) -> tuple[Floats, NDArray[np.integer]]:
+    """For each pixel: how far ahead its thing is, and which that is. Infinity and -1 for none."""
+    whole = together(thing.counted_as(number) for number, thing in enumerate(things))
+    everywhere = np.ones(len(whole.vertices))
+    faces, near = _rasterise(camera.project(whole.vertices), everywhere, whole.faces, *camera.size)
+    with np.errstate(divide="ignore"):
+        return 1 / near, np.where(faces < 0, -1, whole.parts[faces])
 
 
 def draw(
@@ -107,7 +121,7 @@ def _shadowed(backdrop: Pixels, whole: Mesh, camera: Camera, light: Light) -> Pi
 def _nearest_faces(
     screen: Floats, whole: Mesh, size: tuple[int, int], floor_m: float
 ) -> NDArray[np.int32]:
-    return _rasterise(screen, whole.vertices[:, 2] - floor_m, whole.faces, size[0], size[1])
+    return _rasterise(screen, whole.vertices[:, 2] - floor_m, whole.faces, size[0], size[1])[0]
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -151,7 +165,7 @@ def _rasterise(screen: Any, heights: Any, faces: Any, width: int, height: int) -
                 near = u * to_a + v * to_b + w * to_c
                 if near > nearness[y, x] and u * up_a + v * up_b + w * up_c >= 0:
                     nearness[y, x], nearest[y, x] = near, face
-    return nearest
+    return nearest, nearness
 
 
 @numba.njit(cache=True)

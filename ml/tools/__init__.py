@@ -1,0 +1,1 @@
+"""Loose tools, found in photos and placed in point clouds."""

@@ -1,0 +1,179 @@
+"""`siteportal train tools`: the classifier, which outlines tools to paste, then the detector."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+
+from ml import cards, splits
+from ml.cards import About, Card, Model
+from ml.detection import fit as detection
+from ml.detection import network, samples
+from ml.detection.boxes import Floats
+from ml.detection.datasets import Photo
+from ml.detection.learning import DEVICE
+from ml.errors import BadInputError
+from ml.tools import classifier, crops, evaluate, examples, fit, scenes
+from ml.tools.classes import LABELS
+from ml.tools.classifier import Classifier
+from ml.tools.examples import Outlined
+from ml.tools.scenes import Scenes
+
+TRUNK = "tf_efficientnet_b1.ns_jft_in1k"
+STEPS = {cards.PRETRAINED: 5000, "further": 300}
+LEAST = {cards.PRETRAINED: 25, "further": 10}  # real examples, or a class needs teaching
+_ROUNDS = (0.2, 0.25)  # the classifier's steps, beside the detector's
+_MOST_RENDERED = 1200
+_CREDIT = {
+    "name": "EfficientNet with Noisy Student weights, pretrained on ImageNet and JFT",
+    "by": "Google; timm's port by Ross Wightman",
+    "licence": "Apache-2.0",
+}
+
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True)
+class Material:
+    folders: Sequence[Path]
+    learnt: list[Photo]
+    held: list[Photo]
+    labels: list[str]
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    parent: Model | None,
+    progress: Progress,
+    about: About | None = None,
+    steps: int | None = None,
+    hold_out: int | None = None,
+    leave_out: Collection[str] = (),
+    size: str | None = None,
+) -> Model:
+    if size and parent:
+        raise BadInputError("--classifier needs --from pretrained.")
+    material = gathered(folders, parent, hold_out, leave_out)
+    labels, steps = material.labels, steps or STEPS["further" if parent else cards.PRETRAINED]
+    trunks = {"trunk": TRUNK, "classifier": classifier.TRUNKS[size or "b0"]}
+    torch.manual_seed(0)
+    if parent:
+        namer, finder = classifier.load(parent, labels), network.load(parent, labels)
+    else:
+        namer = Classifier(trunks["classifier"], len(labels), pretrained=True)
+        finder = network.Network(TRUNK, len(labels), pretrained=True)
+    namer, source = teach_classifier(namer, material, steps, progress, bool(parent))
+    lesson = detection.Lesson(source, labels)
+    finder = detection.fit(finder, lesson, steps, partial(progress, "Detector"), bool(parent))
+    weights = network.arrays(finder) | cards.halved(namer.state_dict(), classifier.PREFIX)
+    model = saved(safetensors.numpy.save(weights), material, trunks, parent, about, steps, out)
+    if not material.held:
+        return model
+    return cards.with_figures(model, {"test": evaluate.on_folders(model, folders, progress)})
+
+
+def gathered(
+    folders: Sequence[Path], parent: Model | None, hold_out: int | None, leave_out: Collection[str]
+) -> Material:
+    photos = examples.photos_in(folders)
+    if unknown := set(leave_out) - {photo.group for photo in photos}:
+        raise BadInputError(f"There is no group {min(unknown)} to leave out.")
+    kept = [photo for photo in photos if photo.group not in leave_out]
+    tested = {photo.group for photo in splits.split(kept, 0, hold_out)[1]} if hold_out else set()
+    tested |= set(leave_out)
+    learnt = [photo for photo in photos if photo.group not in tested]
+    shown = [*photos, *examples.product_shots(folders), *examples.class_only(folders)]
+    counts = Counter(label for each in shown for label in each.boxes.labels.tolist())
+    least = LEAST["further" if parent else cards.PRETRAINED]
+    labels = {label for label, count in counts.items() if count >= least}
+    labels |= set(parent.card.labels if parent else ())
+    if not any(photo.labels & labels for photo in learnt):
+        raise BadInputError(
+            f"It needs {least} boxes of some tool, in groups that are not held out."
+        )
+    return Material(folders, learnt, [p for p in photos if p.group in tested], sorted(labels))
+
+
+def teach_classifier(
+    namer: Classifier, material: Material, steps: int, progress: Progress, is_trained: bool
+) -> tuple[Classifier, Scenes]:
+    """A new one first learns from the outlines that there are. Then it guesses the others."""
+    folders, labels = material.folders, material.labels
+    sizes = Counter(photo.group for photo in material.learnt)
+    real = [(examples.outlined(p), sizes[p.group] ** -0.35) for p in material.learnt]
+    real += [(each, 1.0) for each in examples.product_shots(folders)]
+    unboxed = [each for each in examples.class_only(folders) if each.boxes.labels[0] in labels]
+    unboxed = _unlike_the_held(namer, unboxed, material)
+    made = list(scenes.rendered(min(20 + steps, _MOST_RENDERED)))
+    source_of = partial(Scenes, grounds=examples.backgrounds(folders), rendered=made, labels=labels)
+
+    def learn(source: Scenes, share: float, is_again: bool) -> Classifier:
+        count, stage = max(round(steps * share), 1), "Classifier" + ", again" * is_again
+        return fit.fit(namer, source, unboxed, labels, count, partial(progress, stage), is_again)
+
+    def guessed() -> Scenes:
+        boxed = [(its, 0.7) for each in unboxed if (its := fit.with_box(namer, each))]
+        return source_of(
+            [(fit.with_outlines(namer, each), weight) for each, weight in real] + boxed
+        )
+
+    if not is_trained:
+        namer = learn(source_of(real), _ROUNDS[0], False)
+    source = guessed()
+    namer = learn(source, _ROUNDS[1], True)
+    return namer, source if is_trained else guessed()
+
+
+def _unlike_the_held(namer: Classifier, unboxed: list[Outlined], its: Material) -> list[Outlined]:
+    """Pictures with only a class have no groups. One goes if the photo most like it is held out."""
+    if not (unboxed and its.held):
+        return unboxed
+
+    def looks(pictures: Sequence[np.ndarray]) -> Floats:
+        side, found = crops.SIDE_PX, []
+        for at in range(0, len(pictures), fit.BATCH):
+            some = [samples.squared(each, side) for each in pictures[at : at + fit.BATCH]]
+            given = torch.from_numpy(np.stack(some)).to(DEVICE).permute(0, 3, 1, 2)
+            with torch.no_grad():
+                found.append(namer.trunk(namer.scaling(given.float())))
+        return torch.nn.functional.normalize(torch.cat(found)).cpu().numpy()
+
+    namer.to(DEVICE).eval()
+    boxed = looks([photo.picture.pixels for photo in its.learnt + its.held])
+    nearest = (looks([each.pixels for each in unboxed]) @ boxed.T).argmax(1)
+    return [each for each, at in zip(unboxed, nearest, strict=True) if at < len(its.learnt)]
+
+
+def saved(
+    weights: bytes,
+    material: Material,
+    trunks: dict[str, str],
+    parent: Model | None,
+    about: About | None,
+    steps: int,
+    out: Path,
+) -> Model:
+    about, labels = about or About(out.resolve().name), material.labels
+    groups = sorted({p.group for p in material.learnt} | set(parent.card.groups if parent else ()))
+    card = Card(
+        sense="tools",
+        name=about.name,
+        notice=about.notice,
+        labels=labels,
+        needs_teaching=[label for label in LABELS if label not in labels],
+        input={"crop_px": crops.SIDE_PX},
+        network=(parent.card.network if parent else trunks) | {"rivals": labels},
+        thresholds={"box": 0.5},
+        recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
+        data=cards.credits(parent.card.data if parent else [_CREDIT], about),
+        groups=groups,
+        sessions=groups,
+        sha256=cards.digest(weights),
+    )
+    return cards.save(out, card, weights)

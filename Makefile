@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --no-compile -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation ablations
+.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation starter-tools ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -44,6 +44,11 @@ starter-excavation: .venv/installed  ## Train the shipped camera model, and meas
 	$(BIN)/siteportal train excavation $(DATA)/excavation --from .venv/first-round --steps 2500 \
 		--hold-out 5 --rendered --about ml/starters/excavation.about.json --out ml/starters/excavation
 
+starter-tools: .venv/installed  ## Train the shipped tool model, and measure its card
+	$(BIN)/siteportal train tools $(DATA)/tools $(DATA)/excavation/negatives --from pretrained \
+		--hold-out 5 --leave-out lmo-desk --rendered \
+		--about ml/starters/tools.about.json --out ml/starters/tools
+
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
 
@@ -69,7 +74,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/system-packages: pyproject.toml | $(BIN)/pip
-	@sh scripts/need-opencv-libraries
+	@sh scripts/need-libraries
 	-@sh scripts/need-fonts
 	@touch $@
 

@@ -30,6 +30,10 @@ class Faults(list[str]):
             raise BadInputError("\n".join(self[:_MAX_FAULTS] + more))
 
 
+def is_table(file_name: str) -> bool:
+    return file_name.lower().endswith((".csv", ".tsv", ".txt"))
+
+
 def lines(path: Path) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise BadInputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB.")

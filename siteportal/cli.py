@@ -14,11 +14,13 @@ from ml.errors import BadInputError
 from siteportal import datadir, printing
 
 SENSES = ("sound", "motion", "steps", "tools", "excavation")
-BUILT = ("sound", "steps", "excavation")
+BUILT = ("sound", "steps", "tools", "excavation")
 _ONLY_FOR = {
     **dict.fromkeys(("folds", "as_paper"), ("sound", "steps")),
     **dict.fromkeys(("order", "fps"), ("steps",)),
-    **dict.fromkeys(("zone", "hold_out", "rendered"), ("excavation",)),
+    **dict.fromkeys(("hold_out", "rendered"), ("tools", "excavation")),
+    **dict.fromkeys(("method", "leave_out", "size"), ("tools",)),
+    "zone": ("excavation",),
 }
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -41,7 +43,7 @@ def _built(ctx: click.Context, param: click.Parameter, sense: str) -> str:
 
 def _own(sense: str, given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, all of which must be for this sense."""
-    options = {name: value for name, value in given.items() if value not in (None, False)}
+    options = {name: value for name, value in given.items() if value not in (None, False, ())}
     for option in click.get_current_context().command.params:
         if option.name in options and sense not in (senses := _ONLY_FOR.get(option.name, SENSES)):
             raise click.UsageError(f"{option.opts[0]} is only for {' and '.join(senses)}.")
@@ -57,7 +59,7 @@ datasets_argument = click.argument(
 model_option = click.option("--model", "folder", type=_FOLDER, help="Default: the starter.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 rendered_option = click.option(
-    "--rendered", is_flag=True, help="Also try the whole guard on 2 hours of rendered video."
+    "--rendered", is_flag=True, help="Also try it on 2 hours of rendered video, or in 10 rooms."
 )
 data_dir_option = click.option(
     "--data-dir",
@@ -161,6 +163,7 @@ def password_link(email: str, data_dir: Path) -> None:
 @click.option("--zone", help='Its corners, in fractions of the picture: "x,y x,y x,y".')
 @click.option("--order", help="The required steps: a,b,c. Default: the order it was trained on.")
 @click.option("--fps", type=click.FloatRange(1, 1000), help="Of an OpenPose folder. Default: 30.")
+@click.option("--method", type=click.Choice(["outline", "idol", "box"]), help="Of placing a tool.")
 @json_option
 def analyze(
     sense: str,
@@ -195,6 +198,8 @@ def analyze(
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
 @click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
 @click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")
+@click.option("--leave-out", multiple=True, metavar="GROUP", help="Test on this group too.")
+@click.option("--classifier", "size", type=click.Choice(["b0", "b7"]), help="Default: b0.")
 @rendered_option
 @click.option("--about", type=_FILE, help="JSON with the card's name, notice and data credits.")
 def train(

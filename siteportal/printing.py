@@ -42,10 +42,11 @@ def analysis(result: dict[str, Any]) -> str:
     if "detections" in result:
         things = [
             f"  {each['label']}  {each['score']:.2f}  at {[round(x) for x in each['box']]}"
+            + (f"  {each['position_m'] or 'no depth'}" if "position_m" in each else "")
             for each in result["detections"]
         ]
         heading = f"{result['file']}: seen by {result['model']}"
-        return "\n".join([heading, *(things or ["  nothing found"])])
+        return "\n".join([heading, *(things or ["  nothing found"]), *result.get("notes", ())])
     sensed = "seen" if result.keys() & {"alerts", "verdict"} else "heard"
     lines = [f"{result['file']}: {_clock(result['duration_s'])}, {sensed} by {result['model']}"]
     lines += [
@@ -73,8 +74,9 @@ def figures(found: dict[str, Any]) -> str:
         named = {"frames_right": found["frames_right"], **found["runs"], **found["really_faulty"]}
         return "\n".join([*lines, "", *(f"{name}: {x}" for name, x in named.items())])
     if "photos" in found:
-        named = {name: found[name] for name in ("photos", "parts_map50", "any_worker_ap50")}
-        named |= found.get("rendered", {})
+        names = ("photos", "parts_map50", "any_worker_ap50", "map50", "outlines")
+        named = {name: found.get(name) for name in names}
+        named |= found.get("rendered", {}) | found.get("pixels", {}) | found.get("rooms", {})
         return "\n".join([*lines, "", *(f"{n}: {x}" for n, x in named.items() if x is not None)])
     lines.append(f"\n{found['clips']} recordings, and {found['mixtures']} mixtures of them.")
     lines.append(f"tagging_f1 and map are means over: {', '.join(found['headline_classes'])}.")

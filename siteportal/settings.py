@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "apps.uptime",
     "apps.activity",
     "apps.inspections",
+    "apps.toolmaps",
     "apps.zones",
     "apps.cameras",
     "apps.permits",

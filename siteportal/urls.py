@@ -13,13 +13,14 @@ from apps.live.consumer import LiveConsumer, NoSuchSocket
 from apps.overview import urls as overview
 from apps.projects import urls as projects
 from apps.recordings import urls as recordings
+from apps.toolmaps import urls as toolmaps
 from apps.uptime import urls as uptime
 from apps.web.schema import Schema
 from apps.zones import urls as zones
 
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
-_IN_PROJECTS = (activity, inspections, zones, cameras, recordings, alerts, jobs, projects)
+_IN_PROJECTS = (activity, inspections, toolmaps, zones, cameras, recordings, alerts, jobs, projects)
 
 urlpatterns = [
     path("api/schema/", Schema.as_view(), name="schema"),

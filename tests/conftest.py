@@ -1,15 +1,19 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import hypothesis
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from filelock import FileLock
 
 import siteportal.celery  # noqa: F401
-from ml.simulate import examples, procedures
+from ml.simulate import examples, procedures, rooms
 from siteportal import cli
 from tests import standins
+from tests.rooms import LYING
 from tests.running import Portal, until
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -53,6 +57,18 @@ def rendered(_common):
         return path
 
     return rendered
+
+
+@pytest.fixture(scope="session")
+def room(_common):
+    """A simulated scan: its `folder`, and the label and position of each tool `lying` in it."""
+    folder, truth = _common / "room", _common / "room.json"
+    with FileLock(_common / "room.lock"):
+        if not truth.exists():
+            lying = rooms.write_scan(folder, 1, LYING, 10, (640, 480))
+            truth.write_text(json.dumps([(each.label, each.position_m.tolist()) for each in lying]))
+    lying = [(label, np.array(at)) for label, at in json.loads(truth.read_text())]
+    return SimpleNamespace(folder=folder, lying=lying)
 
 
 @pytest.fixture(scope="session")

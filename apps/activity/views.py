@@ -18,7 +18,7 @@ from apps.alerts.models import Alert
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area
 from apps.recordings import decisions, senses
-from apps.recordings.models import STEPS, Recording, Span
+from apps.recordings.models import STEPS, TOOLS, Recording, Span
 from apps.recordings.views.recordings import UploadForm, pending
 from apps.web.forms import paginate, posted, submit
 
@@ -27,8 +27,8 @@ _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 
 def activity(request: PortalRequest, **_: str) -> HttpResponse:
     context = {
-        **pending(Recording.objects.exclude(sense=STEPS)),
-        "has_recordings": Recording.objects.exists(),
+        **pending(Recording.objects.exclude(sense__in=[STEPS, TOOLS])),
+        "has_recordings": Recording.objects.exclude(sense=TOOLS).exists(),
         "areas": Area.objects.all(),
         "labels": senses.all_labels(),
         "card": senses.model_in_use("sound").card,
@@ -83,8 +83,14 @@ def span(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 @only(Right.DECIDE)
 def new_span(request: PortalRequest, **_: str) -> HttpResponse:
     view = _view(request)
-    in_view = Recording.objects.select_related("area").filter(
-        start_ts__lt=view.end_ts, start_ts__gt=view.start_ts - F("duration_s"), is_practice=False
+    in_view = (
+        Recording.objects.select_related("area")
+        .exclude(sense=TOOLS)
+        .filter(
+            start_ts__lt=view.end_ts,
+            start_ts__gt=view.start_ts - F("duration_s"),
+            is_practice=False,
+        )
     )
     if not (recording := in_view.first()):
         return render(request, "activity/new_span.html")

@@ -18,7 +18,7 @@ class Kind:
     severity: Severity
 
 
-UNWATCHED, DRILL, SMS_CAP = "unwatched", "drill", "sms_cap"
+UNWATCHED, DRILL, SMS_CAP, TRIP_HAZARD = "unwatched", "drill", "sms_cap", "trip_hazard"
 KINDS = {
     "digging": Kind("Digging", Severity.DANGER),
     "breaking": Kind("Breaking", Severity.DANGER),
@@ -28,6 +28,7 @@ KINDS = {
     "loud_work": Kind("Loud work outside hours", Severity.WARNING),
     "wrong_order": Kind("Work off its method", Severity.WARNING),
     "hold_point": Kind("Hold point reached", Severity.NOTICE),
+    TRIP_HAZARD: Kind("Possible trip hazard", Severity.NOTICE),
     UNWATCHED: Kind("Unwatched camera", Severity.FAULT),
     "permit_ending": Kind("Permit running out", Severity.NOTICE),
     "downtime": Kind("Portal was not running", Severity.NOTICE),
@@ -35,7 +36,7 @@ KINDS = {
     DRILL: Kind("Drill", Severity.DANGER),
 }
 CHOICES = [(name, kind.label) for name, kind in KINDS.items()]
-ROUTED = [(name, label) for name, label in CHOICES if name not in (DRILL, SMS_CAP)]
+ROUTED = [(name, label) for name, label in CHOICES if name not in (DRILL, SMS_CAP, TRIP_HAZARD)]
 
 # How long a step waits for an answer, unless a rule says otherwise.
 WAIT_MIN = {Severity.DANGER: 2, Severity.WARNING: 15, Severity.FAULT: 30}

@@ -4,21 +4,13 @@ from datetime import date
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.accounts.models import Member, User
+from apps.accounts.models import User
 from apps.inspections import checks
 from apps.inspections.models import Inspection, NonConformance
 from apps.inspections.services import record, unsigned
-from apps.projects.models import Assignment
-
-
-def people() -> QuerySet[User]:
-    """Those who can own a non-conformance: everybody in the project."""
-    inside = Q(is_owner=True) | Q(pk__in=Assignment.objects.values("member"))
-    members = Member.objects.filter(inside, user__is_active=True)
-    return User.objects.filter(pk__in=members.values("user")).order_by("email")
 
 
 @transaction.atomic

@@ -8,9 +8,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from apps.cameras.models import Camera
-from apps.inspections import deciding, wording
+from apps.inspections import wording
 from apps.inspections.models import Inspection, Method
 from apps.projects.forms import AreaField
+from apps.projects.models import people
 from apps.web.forms import ClockField
 from apps.web.templatetags.ui import spoken
 from ml.steps.methods import MAX_STEPS, Step
@@ -178,7 +179,7 @@ class DecisionForm(forms.Form):
     decision = forms.ChoiceField(choices=Inspection.DECISIONS, widget=forms.RadioSelect)
     reason = _reason(required=False, help_text="Needed where you differ from the check.")
     owner = RowField(
-        deciding.people, label="Who must mend it", required=False, empty_label="Choose somebody"
+        people, label="Who must mend it", required=False, empty_label="Choose somebody"
     )
     due = _day(label="By when", required=False)
     evidence = forms.CharField(widget=forms.HiddenInput)
@@ -200,7 +201,7 @@ class ShownForm(forms.Form):
 
 
 class MendingForm(forms.Form):
-    owner = RowField(deciding.people, label="Who must mend it", empty_label=None)
+    owner = RowField(people, label="Who must mend it", empty_label=None)
     due = _day(label="By when")
 
 

@@ -10,12 +10,13 @@ from apps.inspections.models import Footage
 from apps.jobs.leases import Lease
 from apps.recordings import findings, services
 from apps.recordings.models import Coverage
+from ml import tables
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 from ml.media import clips, pictures, video
 from ml.media.containers import Header
 from ml.pose import footage as pose
-from ml.pose import keypoints, optional, reading, stored
+from ml.pose import keypoints, optional, stored
 from ml.pose.skeletons import Poses
 
 PHOTO_S = 1.0  # a span needs some length
@@ -65,7 +66,7 @@ class _Reading:
             checks.recheck_users(self.recording)
 
     def _prepare(self) -> tuple[str, Header]:
-        if reading.is_table(self.recording.name):
+        if tables.is_table(self.recording.name):
             poses = self._keep(keypoints.from_table(self.path))
             return Footage.Kind.TABLE, Header(poses.duration_s, {})
         try:

@@ -12,7 +12,16 @@ from apps.live.models import Event
 from apps.projects.models import Project
 
 Kind = Literal[
-    "alert", "camera", "delivery", "inspection", "job", "permit", "recording", "sensor", "spans"
+    "alert",
+    "camera",
+    "delivery",
+    "inspection",
+    "job",
+    "permit",
+    "recording",
+    "scan",
+    "sensor",
+    "spans",
 ]
 KEPT = timedelta(days=1)
 

@@ -31,6 +31,7 @@ from apps.projects.forms import EmailForm, NewcomerForm
 from apps.projects.gate import PortalRequest
 from apps.recordings import sensors
 from apps.recordings.views.sensors import SensorForm, show_token, wall
+from apps.toolmaps import hazards
 from apps.web.forms import posted, submit
 from apps.zones import views as zones
 
@@ -62,6 +63,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "wall": wall(),
         "cameras": _cameras(),
         "inspections": register.counts(register.current()),
+        "hazards": hazards.uncleared().count(),
         "day": day,
         "is_today": day.day == today.day,
         "activities": sorted(day.activities.items(), key=lambda pair: -pair[1]),

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django_scopes import ScopedManager
 
-from apps.accounts.models import InOrganisation, Member, Organisation, Token
+from apps.accounts.models import InOrganisation, Member, Organisation, Token, User
 from apps.projects import hours
 from ml.spans import Interval
 
@@ -130,3 +130,10 @@ class Invitation(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at < timezone.now()
+
+
+def people() -> models.QuerySet[User]:
+    """Everybody in the project whose scope is open."""
+    inside = models.Q(is_owner=True) | models.Q(pk__in=Assignment.objects.values("member"))
+    members = Member.objects.filter(inside, user__is_active=True)
+    return User.objects.filter(pk__in=members.values("user")).order_by("email")

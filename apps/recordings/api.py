@@ -120,6 +120,20 @@ class Uploads(
         return Response(self.get_serializer(upload).data)
 
 
+class SenseUploads(Uploads):
+    """For a sense whose files only people upload."""
+
+    sense: str
+    serializer_class = serializers.SenseUploadSerializer
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(sense=self.sense)
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.validated_data["sense"] = self.sense
+        super().perform_create(serializer)
+
+
 class RecordingFilter(filters.FilterSet):
     area = IntegerFilter()
     sensor = IntegerFilter()

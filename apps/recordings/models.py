@@ -16,7 +16,7 @@ from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
-SOUND, STEPS = "sound", "steps"
+SOUND, STEPS, TOOLS = "sound", "steps", "tools"
 JITTER_S = 0.25  # chunks whose timestamps lie this close have no gap between them
 
 
@@ -117,11 +117,15 @@ class Recording(Stored):
     def is_steps(self) -> bool:
         return self.sense == STEPS
 
+    @property
+    def is_scan(self) -> bool:
+        return self.sense == TOOLS
+
     def sound_url(self, start_ts: float, end_ts: float) -> str:
         return self._stretch_url("sound", start_ts, end_ts) if self.is_sound else ""
 
     def picture_url(self, start_ts: float, end_ts: float) -> str:
-        has_stills = not (self.is_sound or self.is_steps)
+        has_stills = not (self.is_sound or self.is_steps or self.is_scan)
         return self._stretch_url("picture", start_ts, end_ts) if has_stills else ""
 
     def _stretch_url(self, name: str, start_ts: float, end_ts: float) -> str:

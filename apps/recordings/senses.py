@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from django.utils.module_loading import import_string
 
-from apps.recordings.models import STEPS, ModelVersion, Recording
+from apps.recordings.models import STEPS, TOOLS, ModelVersion, Recording
 from ml import cards
 from ml.excavation.classes import ACTIVITIES
 
@@ -15,11 +15,13 @@ FILE_TASKS = {
     "sound": "apps.activity.tasks.analyse_recording",
     "excavation": "apps.zones.tasks.analyse_recording",
     STEPS: "apps.inspections.tasks.analyse_recording",
+    TOOLS: "apps.toolmaps.tasks.analyse_recording",
 }
 CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
 _RULES = {
     "sound": "apps.activity.out_of_hours.review",
     STEPS: "apps.inspections.checks.recheck_users",
+    TOOLS: "apps.toolmaps.hazards.review_recording",
 }
 
 
@@ -29,6 +31,8 @@ def model_in_use(sense: str) -> cards.Model:
 
 def labels(sense: str) -> list[str]:
     """What a person can call a span: what the model knows, and what it has yet to be taught."""
+    if sense == TOOLS:
+        return []
     if sense == STEPS:
         return import_string("apps.inspections.methods.activities")()
     card = model_in_use(sense).card

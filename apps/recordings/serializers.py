@@ -103,3 +103,10 @@ class RecordingSerializer(serializers.ModelSerializer):
 class StretchQuery(serializers.Serializer):
     start = Moment(required=False)
     end = Moment(required=False)
+
+
+class SenseUploadSerializer(UploadSerializer):
+    camera = None  # type: ignore[assignment]
+
+    class Meta(UploadSerializer.Meta):
+        fields = [name for name in UploadSerializer.Meta.fields if name != "camera"]

@@ -100,8 +100,9 @@ def update(recording: Recording, actor: User, **fields: Any) -> Recording:
         "placed a recording",
         f"{recording.name}: {recording.place}, {when}",
     )
-    restart_analysis(recording, actor)
-    if recording.is_steps:
+    if not recording.is_scan:
+        restart_analysis(recording, actor)
+    if recording.is_steps or recording.is_scan:
         senses.review(recording)
     return recording
 

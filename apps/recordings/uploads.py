@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from functools import partial
 from pathlib import PureWindowsPath
 
@@ -13,7 +14,7 @@ from apps.live.events import publish
 from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
-from apps.recordings import senses, services
+from apps.recordings import senses, services, start_time
 from apps.recordings.models import SOUND, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
@@ -91,6 +92,12 @@ def _finish(upload: Upload, actor: Actor) -> Upload:
     upload.save()
     audit(upload.project, actor, "uploaded a recording", upload.name)
     services.queue_analysis(upload.recording)
-    if upload.recording.is_steps:
+    if upload.recording.is_scan and upload.start_ts is None:  # it has no spans to misplace
+        clue = start_time.find(upload.name, {})
+        start_ts, origin = (
+            (clue.ts, clue.origin) if clue and clue.origin else (time.time(), "portal")
+        )
+        services.note(upload.recording, start_ts=start_ts, start_origin=origin)
+    if upload.recording.is_steps or upload.recording.is_scan:
         senses.review(upload.recording)
     return upload

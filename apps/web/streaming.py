@@ -63,8 +63,14 @@ def download(
     return _attach(file(request, path, content_type), name)
 
 
+def attachment(
+    name: str, parts: Iterator[bytes], content_type: str = "application/octet-stream"
+) -> HttpResponseBase:
+    return _attach(stream(parts, content_type), name)
+
+
 def spreadsheet(name: str, rows: Iterable[Sequence[object]]) -> HttpResponseBase:
-    return _attach(stream(as_csv(rows), "text/csv; charset=utf-8"), name)
+    return attachment(name, as_csv(rows), "text/csv; charset=utf-8")
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -89,7 +95,7 @@ def archive(name: str, members: Iterable[tuple[str, Iterable[bytes]]]) -> HttpRe
                         yield from spout.drained()
         yield from spout.drained()
 
-    return _attach(stream(parts(), "application/zip"), name)
+    return attachment(name, parts(), "application/zip")
 
 
 class _Spout(io.RawIOBase):

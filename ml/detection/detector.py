@@ -35,10 +35,12 @@ class Detector:
         """One pass, with the picture scaled to `longest_px`: what live video can afford."""
         return self._merged([self._candidates(pixels, longest_px, floor)], floor)
 
-    def study(self, pixels: Pixels, floor: float = FLOOR) -> Boxes:
+    def study(
+        self, pixels: Pixels, floor: float = FLOOR, sides_px: Sequence[int] = PHOTO_SIDES_PX
+    ) -> Boxes:
         """A photo is worth a look at three sizes, each way round."""
         passes = []
-        for side_px in PHOTO_SIDES_PX:
+        for side_px in sides_px:
             passes.append(self._candidates(pixels, side_px, FLOOR))
             xyxy, scores = self._candidates(pixels[:, ::-1], side_px, FLOOR)
             passes.append(

@@ -1,6 +1,8 @@
 """Photos, turned upright."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -26,18 +28,44 @@ def is_picture(path: Path) -> bool:
 
 
 def read(path: Path | io.BytesIO) -> Pixels:
+    with _opened(path) as opened:
+        return np.array(_coloured(ImageOps.exif_transpose(opened)))
+
+
+def fitted(path: Path, longest_px: int, is_turned: bool = True) -> tuple[Pixels, float]:
+    """No larger than that, and how many of the file's pixels one of these stands for."""
+    with _opened(path) as opened:
+        stored_px = max(opened.size)
+        width, height = (side * longest_px // stored_px or 1 for side in opened.size)
+        opened.draft("RGB", (width, height))
+        picture = _coloured(ImageOps.exif_transpose(opened) if is_turned else opened)
+        picture.thumbnail((longest_px, longest_px))
+        return np.array(picture), stored_px / max(picture.size)
+
+
+def values(path: Path) -> Pixels:
+    """As they are stored, as in a picture of depth."""
+    with _opened(path) as opened:
+        return np.array(opened)
+
+
+def _coloured(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I"):  # 16 bits, which `convert` would clip to white
+        picture = picture.point(lambda value: value / 256)
+    if picture.has_transparency_data:
+        paper = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+    return picture.convert("RGB")
+
+
+@contextmanager
+def _opened(path: Path | io.BytesIO) -> Iterator[Image.Image]:
     too_large = BadInputError(f"The picture has more than {MAX_PIXELS // 10**6} million pixels.")
     try:
         with Image.open(path, formats=_FORMATS) as opened:
             if opened.width * opened.height > MAX_PIXELS:
                 raise too_large
-            upright = ImageOps.exif_transpose(opened)
-            if upright.mode.startswith("I"):  # 16 bits, which `convert` would clip to white
-                upright = upright.point(lambda value: value / 256)
-            if upright.has_transparency_data:
-                paper = Image.new("RGBA", upright.size, "white")
-                upright = Image.alpha_composite(paper, upright.convert("RGBA"))
-            return np.array(upright.convert("RGB"))
+            yield opened
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:

@@ -3,13 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ml import tables
 from ml.errors import BadInputError
 from ml.pose import keypoints
 from ml.pose.skeletons import Poses
-
-
-def is_table(name: str) -> bool:
-    return name.lower().endswith((".csv", ".tsv", ".txt"))
 
 
 def read(
@@ -21,7 +18,7 @@ def read(
         raise BadInputError("There is no such file.")
     if path.is_dir():
         return keypoints.from_openpose(path, rate_hz)
-    if is_table(path.name):
+    if tables.is_table(path.name):
         return keypoints.from_table(path)
     from ml.pose import footage  # which loads the detector's libraries
 

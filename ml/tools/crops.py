@@ -25,7 +25,22 @@ def cut(pixels: Pixels, box: Floats) -> Pixels:
     return cv2.warpAffine(pixels, matrix(box), (SIDE_PX, SIDE_PX), borderValue=(114, 114, 114))
 
 
-def restored(square: Floats, box: Floats, size: tuple[int, int]) -> Floats:
+def restored(square: np.ndarray, box: Floats, size: tuple[int, int]) -> Floats:
     """A map of the crop, at any resolution, over a picture of that width and height. 0 outside."""
     square = cv2.resize(square.astype(np.float32), (SIDE_PX, SIDE_PX))
-    return cv2.warpAffine(square, matrix(box), size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    return np.asarray(cv2.warpAffine(square, matrix(box), size, flags=flags), np.float32)
+
+
+def places(box: Floats, side: int) -> Floats:
+    """Where in the photo each cell of a map of the crop lies: (side, side, 2)"""
+    wide, steps = boxes.grown(box, MARGIN), (np.arange(side) + 0.5) / side
+    return np.stack(np.meshgrid(steps, steps), -1) * boxes.sizes(wide) + wide[:2]
+
+
+def at(square: Floats, box: Floats, where: Floats) -> Floats:
+    """A map of the crop, at (n, 2) places in the photo. 0 outside."""
+    wide = boxes.grown(box, MARGIN)
+    cells = np.floor((where - wide[:2]) / boxes.sizes(wide) * len(square)).astype(int)
+    x, y = cells.clip(0, len(square) - 1).T
+    return square[y, x] * ((cells >= 0) & (cells < len(square))).all(1)

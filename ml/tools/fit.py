@@ -26,7 +26,7 @@ _NOTHING, _BOX, _OUTLINE = range(3)  # what is known of a crop's outline
 _HEAD_FIRST = 0.04  # of the steps, as in the paper
 _SURE = 0.88  # the mean chance within an outline that it guessed, for that to be used
 
-Crop = tuple[Pixels, int, Floats, int]  # with its class, its mask, and what that mask is
+Crop = tuple[Pixels, int, np.ndarray, int]  # with its class, its mask, and what that mask is
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class _Batches(Dataset[list[Tensor]]):
     def _some(self, rng: Generator) -> list[Crop]:
         luck = rng.random()
         if luck < 0.1 and self.unboxed:
-            picture = self.unboxed[rng.integers(len(self.unboxed))]
+            picture = self.unboxed[int(rng.integers(len(self.unboxed)))]
             whole = boxes.grown(picture.boxes.xyxy[0], -0.1)
             return [self._crop(rng, picture, whole, picture.boxes.labels[0])]
         if luck < 0.7:

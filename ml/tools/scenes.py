@@ -101,7 +101,8 @@ class Scenes:
         usual_px = between(rng, 38, 0.75 * min(owners.shape))
         drawn = [self._tool(rng) for _ in range(count)] + [self._other(rng) for _ in range(others)]
         depths = rng.random(len(drawn)) + 0.7 * (np.arange(len(drawn)) < count)
-        shadow, found, areas = rng.normal(0, 0.025, 2) * usual_px, [onto.boxes], []
+        shadow, found = rng.normal(0, 0.025, 2) * usual_px, [onto.boxes]
+        areas: list[tuple[int, float, str]] = []
         for thing in (drawn[at] for at in np.argsort(depths)):
             longest_px = max(usual_px * np.exp(rng.normal(0, 0.3)), _LEAST_PX)
             number = len(onto.boxes) + len(areas) + 1

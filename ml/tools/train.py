@@ -56,6 +56,7 @@ def train(
     hold_out: int | None = None,
     leave_out: Collection[str] = (),
     size: str | None = None,
+    rendered: bool = False,
 ) -> Model:
     if size and parent:
         raise BadInputError("--classifier needs --from pretrained.")
@@ -75,7 +76,9 @@ def train(
     model = saved(safetensors.numpy.save(weights), material, trunks, parent, about, steps, out)
     if not material.held:
         return model
-    return cards.with_figures(model, {"test": evaluate.on_folders(model, folders, progress)})
+    return cards.with_figures(
+        model, {"test": evaluate.on_folders(model, folders, progress, rendered)}
+    )
 
 
 def gathered(
@@ -88,8 +91,9 @@ def gathered(
     tested = {photo.group for photo in splits.split(kept, 0, hold_out)[1]} if hold_out else set()
     tested |= set(leave_out)
     learnt = [photo for photo in photos if photo.group not in tested]
-    shown = [*photos, *examples.product_shots(folders), *examples.class_only(folders)]
-    counts = Counter(label for each in shown for label in each.boxes.labels.tolist())
+    plain = [*examples.product_shots(folders), *examples.class_only(folders)]
+    shown = [each.boxes for each in photos] + [each.boxes for each in plain]
+    counts = Counter(label for each in shown for label in each.labels.tolist())
     least = LEAST["further" if parent else cards.PRETRAINED]
     labels = {label for label, count in counts.items() if count >= least}
     labels |= set(parent.card.labels if parent else ())

@@ -1,9 +1,11 @@
 // Sends files in chunks. It waits out a dropped connection, and goes on after a reload.
 import { Refusal, call, persist } from "./api.js";
+import { tar } from "./tar.js";
 
 const form = document.getElementById("upload-form");
 const { uploads, recordings, then } = form.dataset;
 const files = document.getElementById("upload-files");
+const folder = document.getElementById("upload-folder"); // where loose files are parts of one thing
 const CHUNK_TIMEOUT_MS = 300000;
 let queue = Promise.resolve();
 let unfinished = 0;
@@ -79,15 +81,28 @@ function enqueue(file, place) {
   queue = queue.then(() => send(file, place, row, stop.signal));
 }
 
+/** An archive or a cloud stands alone. Photos, depth and tables that are chosen together are one scan. */
+function chosen() {
+  if (!folder) return [...files.files];
+  const standsAlone = (file) => /\.(zip|tar|ply|pcd|las|laz|e57)$/i.test(file.name);
+  const [loose, inside] = [[...files.files].filter((file) => !standsAlone(file)), [...folder.files]];
+  return [
+    ...[...files.files].filter(standsAlone),
+    ...(loose.length > 1 ? [tar(loose, `${loose[0].name} and ${loose.length - 1} more`)] : loose),
+    ...(inside.length ? [tar(inside, inside[0].webkitRelativePath.split("/")[0])] : []),
+  ];
+}
+
 // One start time cannot be right for several files.
-files.addEventListener("change", () => (form.elements.start.disabled = files.files.length > 1));
+form.addEventListener("change", () => (form.elements.start.disabled = chosen().length > 1));
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form);
   const place = { area: Number(fields.get("area")) || null, camera: Number(form.dataset.camera) || null, start: fields.get("start") || null };
-  for (const file of files.files) enqueue(file, place);
-  files.value = form.elements.start.value = "";
+  if (!chosen().length) return files.click();
+  for (const file of chosen()) enqueue(file, place);
+  files.value = (folder ?? files).value = form.elements.start.value = "";
   form.elements.start.disabled = false;
   form.closest("dialog").close();
 });

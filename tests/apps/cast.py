@@ -100,11 +100,13 @@ class Tenant:
             f"{self.api}{to}/{upload['id']}/", chunk, headers={"Upload-Offset": str(offset)}
         )
 
-    def upload(self, content=None, name="day.wav", start=MONDAY_9AM, analyse=True, **fields):
+    def upload(
+        self, content=None, name="day.wav", start=MONDAY_9AM, analyse=True, to="uploads", **fields
+    ):
         content = sounds.wav(sounds.site()) if content is None else content
-        upload = self.post("uploads/", name=name, size=len(content), start=start, **fields)
+        upload = self.post(f"{to}/", name=name, size=len(content), start=start, **fields)
         if content:
-            upload = self.send(upload, 0, content, fields.get("by")).json()
+            upload = self.send(upload, 0, content, fields.get("by"), to).json()
         if analyse:
             work()
         return self.get(f"recordings/{upload['recording']}/")

@@ -15,7 +15,7 @@ from django.urls import URLResolver
 
 from apps.accounts.models import Member, User
 from siteportal import asgi, urls
-from tests import walls
+from tests import rooms, walls
 from tests.apps.cast import MONDAY_10PM, bearer, logged_in, work
 
 OWNER = {"owner"}
@@ -56,15 +56,19 @@ RIGHTS = {
     r"(inspection|element|method|nonconformance|footage|use)-.*|report-print": (INSPECTING,) * 2,
     r"api-footage-uploads-.*": (INSPECTING, INSPECTING),
     r"api-(methods|elements|inspections|nonconformances|footage|uses)-.*": (READERS, INSPECTING),
+    r"scan-place|api-scan-uploads-.*": ({"supervisor", *MANAGERS},) * 2,
+    r"api-(scans|hazards|walkways)-.*": (READERS, {"supervisor", *MANAGERS}),
+    r"api-pins-.*": (READERS, INSPECTING),
     r"span-new": (INSPECTING, INSPECTING),
 }
 
 
 def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
-    acme, rival, rendered
+    acme, rival, rendered, room
 ):
     annex = acme.new_project("Annex")
     ids, device = furnish(acme, rendered("dig"))
+    ids |= furnish_tool_maps(acme, room)
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
         "colleague": acme.person("manager inspector", "colleague", annex),
@@ -165,6 +169,17 @@ def furnish_inspections(tenant):
         **{"methods": method, "elements": element, "inspections": wall["id"], "footage": footage},
         **{"footage-uploads": upload["id"], "uses": use["id"], "reports": report["id"]},
         "nonconformances": tenant.get("nonconformances/")[0]["id"],
+    }
+
+
+def furnish_tool_maps(tenant, room):
+    first = {path.name: path.read_bytes() for path in room.folder.glob("*_00000.*")}
+    scan = tenant.upload(rooms.zipped(first), "a.zip", to="scan-uploads")["id"]
+    walkway = tenant.post("walkways/", scan=scan, name="A", outline=rooms.square((0, 0), 5))["id"]
+    return {
+        **dict.fromkeys(("pins", "hazards"), tenant.get("hazards/")[0]["id"]),
+        **{"scans": scan, "walkways": walkway},
+        "scan-uploads": tenant.post("scan-uploads/", name="a", size=9)["id"],
     }
 
 

@@ -13,7 +13,7 @@ def test_sound_data_is_the_same_after_the_later_migrations(acme):
     acme.upload(start=MONDAY_10PM)
     lists = ("sensors/", "recordings/", "uploads/", "spans/", "alerts/")
     before = [acme.get(path) for path in lists]
-    later = ("inspections", "zones", "permits", "cameras")
+    later = ("toolmaps", "inspections", "zones", "permits", "cameras")
     earlier = [(app, "0001_initial") for app in ("accounts", "alerts", "recordings")]
     MigrationExecutor(connection).migrate([*((app, None) for app in later), *earlier])
     assert "cameras_camera" not in connection.introspection.table_names()

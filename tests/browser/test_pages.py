@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests import sounds, walls
+from tests import rooms, sounds, walls
 from tests.cameras import TRENCH
 from tests.running import EMAIL
 
@@ -41,6 +41,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
     zone = site.post("zones/", json={"camera": camera, "name": MARKUP, "outline": TRENCH})
     furnish_alerts(site, zone.json()["id"], area)
     furnish_inspections(site, area)
+    furnish_tool_map(site, area)
     site.upload(b"", MARKUP)
     site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
     recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
@@ -65,6 +66,9 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
             page.locator("#details [data-span]").last.click()
             expect(page.locator("#span audio, #span img")).to_be_visible()
             expect(page.locator("#gantt")).to_contain_text("<img src=x><b>&amp;")
+        if kind.endswith("/scans//"):
+            page.locator("#pins a").click()
+            expect(page.locator("#panel")).to_contain_text(MARKUP)
         if page.locator("img[src=x]").count():
             faults.append((path, "markup"))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
@@ -92,6 +96,13 @@ def furnish_inspections(site, area):
     failure = {"decision": "fail", "reason": MARKUP, "owner": EMAIL, "due": "2026-07-01"}
     site.post(f"inspections/{failed}/decide/", json=failure)
     site.post("reports/", json={"inspections": [failed]}).raise_for_status()
+
+
+def furnish_tool_map(site, area):
+    scan = site.upload(rooms.ply(rooms.corner()), MARKUP, to="scan-uploads", area=area)
+    site.finished(scan)
+    site.post("pins/", json={"scan": scan, "label": "saw", "plan_m": [0, 0, 0]})
+    site.post("walkways/", json={"scan": scan, "name": MARKUP, "outline": rooms.square((0, 0))})
 
 
 def furnish_alerts(site, zone, area):

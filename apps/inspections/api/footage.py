@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -18,7 +17,7 @@ from apps.inspections.api import serializers as shapes
 from apps.inspections.models import Footage, Use
 from apps.projects.viewsets import TenantViewSet
 from apps.recordings import services as recordings
-from apps.recordings.api import Uploads
+from apps.recordings.api import SenseUploads
 from apps.recordings.models import STEPS
 from apps.web import streaming
 from apps.web.api import validated
@@ -28,17 +27,10 @@ SKELETONS_S = 30
 
 
 @only(Right.DECIDE)
-class FootageUploads(Uploads):
+class FootageUploads(SenseUploads):
     """As `uploads/`, for a video, a photo or a keypoint table of work steps."""
 
-    serializer_class = shapes.FootageUploadSerializer
-
-    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
-        return queryset.filter(sense=STEPS)
-
-    def perform_create(self, serializer: Any) -> None:
-        serializer.validated_data["sense"] = STEPS
-        super().perform_create(serializer)
+    sense = STEPS
 
 
 @writes_need(Right.DECIDE)

@@ -1,6 +1,5 @@
 """The API for inspections, their reports and non-conformances."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,7 +11,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from apps.accounts.access import Right, only, writes_need
@@ -20,24 +18,10 @@ from apps.inspections import deciding, register, services
 from apps.inspections.api import serializers as shapes
 from apps.inspections.models import Inspection, NonConformance, Report
 from apps.inspections.reports import export, signing
-from apps.projects.viewsets import TenantViewSet
+from apps.projects.viewsets import TenantViewSet, step
 from apps.web import streaming
 from apps.web.api import content, validated
 from apps.web.filters import IntegerFilter
-
-
-def _step(
-    name: str, service: Callable[..., Inspection], given: type[Serializer] | None, about: str
-) -> Any:
-    """A POST on one inspection that calls a service, and answers with the inspection."""
-
-    def view(self: TenantViewSet, request: Any, **_: Any) -> Response:
-        found = self.get_object()
-        changed = service(found, request.user, **(validated(given, request.data) if given else {}))
-        return Response(self.get_serializer(self.get_queryset().get(pk=changed.pk)).data)
-
-    view.__name__, view.__doc__ = name, about
-    return extend_schema(request=given)(action(["post"], detail=True)(view))
 
 
 def _assign(inspection: Inspection, actor: Any, footage: Any) -> Inspection:
@@ -55,14 +39,14 @@ class Inspections(
     serializer_class = shapes.InspectionSerializer
     filterset_class = register.RegisterFilter
 
-    recordings = _step("recordings", _assign, shapes.AssignSerializer, "Add evidence.")
-    witness = _step("witness", services.witness, shapes.WitnessSerializer, "You saw a step done.")
-    release = _step("release", services.release, shapes.ReleaseSerializer, "Release a hold point.")
-    camera = _step("camera", services.film, shapes.FilmingSerializer, "Record a live camera.")
-    decide = _step("decide", deciding.decide, shapes.DecideSerializer, "Pass it or fail it.")
-    correct = _step("correct", deciding.correct, shapes.ReasonSerializer, "Open it after signing.")
-    uncorrect = _step("uncorrect", deciding.drop_correction, None, "Leave it as it was signed.")
-    reinspect = _step("reinspect", deciding.reinspect, None, "Answers with the new inspection.")
+    recordings = step("recordings", _assign, shapes.AssignSerializer, "Add evidence.")
+    witness = step("witness", services.witness, shapes.WitnessSerializer, "You saw a step done.")
+    release = step("release", services.release, shapes.ReleaseSerializer, "Release a hold point.")
+    camera = step("camera", services.film, shapes.FilmingSerializer, "Record a live camera.")
+    decide = step("decide", deciding.decide, shapes.DecideSerializer, "Pass it or fail it.")
+    correct = step("correct", deciding.correct, shapes.ReasonSerializer, "Open it after signing.")
+    uncorrect = step("uncorrect", deciding.drop_correction, None, "Leave it as it was signed.")
+    reinspect = step("reinspect", deciding.reinspect, None, "Answers with the new inspection.")
 
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().prefetch_related("uses")

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
 from rest_framework import serializers
 
-from apps.accounts.models import User
 from apps.cameras.models import Camera
-from apps.inspections import deciding
 from apps.inspections.models import (
     Element,
     Footage,
@@ -19,8 +16,7 @@ from apps.inspections.models import (
 )
 from apps.inspections.reports import signing
 from apps.jobs.api import JobSerializer
-from apps.projects.viewsets import TenantKey, area_key
-from apps.recordings.serializers import UploadSerializer
+from apps.projects.viewsets import PersonKey, TenantKey, area_key
 from apps.web.api import Moment
 from ml.steps.methods import MAX_STEPS, Step
 
@@ -35,15 +31,6 @@ def _seconds(**options: Any) -> serializers.FloatField:
 
 def _reason(**options: Any) -> serializers.CharField:
     return serializers.CharField(max_length=2000, **options)
-
-
-class PersonKey(serializers.SlugRelatedField):
-    def __init__(self, **options: Any) -> None:
-        about = "The email address of somebody in the project."
-        super().__init__("email", queryset=User.objects.none(), help_text=about, **options)
-
-    def get_queryset(self) -> QuerySet:
-        return deciding.people()
 
 
 class StepSerializer(serializers.Serializer):
@@ -190,13 +177,6 @@ class NonConformanceSerializer(serializers.ModelSerializer):
         model = NonConformance
         exclude = ["project"]
         read_only_fields = ["inspection", "description", "closed_at", "closed_by", "closed_why"]
-
-
-class FootageUploadSerializer(UploadSerializer):
-    camera = None  # type: ignore[assignment]
-
-    class Meta(UploadSerializer.Meta):
-        fields = [name for name in UploadSerializer.Meta.fields if name != "camera"]
 
 
 class FootageSerializer(serializers.ModelSerializer):

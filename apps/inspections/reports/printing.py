@@ -2,16 +2,10 @@
 
 import hashlib
 import io
-import json
-import re
-import shutil
-import tempfile
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import typst
 from pyhanko import keys
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import fields, signers
@@ -21,8 +15,8 @@ from apps.inspections.models import Certificate, Footage, Report
 from apps.inspections.reports import certificates, letterhead
 from apps.jobs.leases import Lease
 from apps.live.events import publish
+from apps.web import typesetting
 from ml.detection.boxes import Pixels
-from ml.errors import BadInputError
 from ml.media import pictures, video
 from ml.pose import footage as pose
 from ml.pose import heads, stored
@@ -45,51 +39,20 @@ def print_report(lease: Lease, report_id: int) -> None:
 
 
 def _typeset(report: Report) -> bytes:
-    """Users' text reaches Typst as JSON, so none of it is ever read as markup."""
     logo = bytes(letterhead.of(report.project).logo)
     data = report.content | {
         "has_logo": bool(logo),
         "is_trusted": report.certificate.is_own,
         "fingerprint": certificates.fingerprint(report.certificate),
     }
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "logo.jpg").write_bytes(logo)
-        for number, step in enumerate(data["steps"]):
-            if step["still"]:
-                (folder / f"{number}.jpg").write_bytes(pictures.jpeg(_still(step["still"]), 78))
-        template, words = Path(shutil.copy(_TEMPLATE, folder)), json.dumps(data, ensure_ascii=False)
-        while True:
-            (folder / "report.json").write_text(words, "utf-8")
-            try:
-                return typst.compile(
-                    template,
-                    font_paths=_fonts(),
-                    timestamp=int(report.signed_at.timestamp()),
-                    pdf_standards="a-2b",  # for archives; it also refuses a letter that no font has
-                )
-            except typst.TypstError as error:
-                if not (text := re.search(r'text `"(.*)"` could not be displayed', error.message)):
-                    raise
-                words = _without(text[1], words)
-
-
-def _without(escaped: str, words: str) -> str:
-    """A symbol that no font has is given by its number. A name must wait for its font."""
-    text = re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), escaped)
-    spelled = words.translate({ord(c): f"[U+{ord(c):04X}]" for c in text if not c.isascii()})
-    if spelled == words or any(map(str.isalpha, text)):
-        _fonts.cache_clear()
-        raise BadInputError(
-            f"No font on the portal's computer can print “{text}”. Install one and try "
-            "again, or change the text and sign a correction."
-        )
-    return spelled
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    return typst.Fonts()
+    files = {
+        f"{number}.jpg": pictures.jpeg(_still(step["still"]), 78)
+        for number, step in enumerate(data["steps"])
+        if step["still"]
+    }
+    return typesetting.pdf(
+        _TEMPLATE, data, files | {"logo.jpg": logo}, report.signed_at.timestamp()
+    )
 
 
 def _still(still: dict[str, Any]) -> Pixels:

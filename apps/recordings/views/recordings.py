@@ -101,6 +101,8 @@ def recordings(request: PortalRequest, **_: str) -> HttpResponse:
 
 def recording(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Recording, pk=pk)
+    if found.is_scan:
+        return redirect(request.project.url("scan", pk))
     form = PlaceForm.of(found, posted(request))
     if submit(form, partial(services.update, found, request.user)):
         if request.GET.get("then") == "camera" and found.sensor_id:

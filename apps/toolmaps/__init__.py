@@ -1,0 +1,1 @@
+"""Tool maps: scans, their pins and walkways, and possible trip hazards."""

@@ -1,0 +1,159 @@
+"""Makes a scan's map and pins. Only workers import this module."""
+
+import math
+import shutil
+import uuid
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from PIL import Image
+
+from apps.jobs.leases import Lease
+from apps.recordings import senses
+from apps.recordings import services as recordings
+from apps.recordings.models import TOOLS
+from apps.toolmaps import exports, hazards, services
+from apps.toolmaps.models import Pin, Scan
+from ml.errors import BadInputError
+from ml.media import clouds, pictures, scans
+from ml.pose import heads
+from ml.tools import analyse, drawing, maps
+from ml.tools.classes import PERSON
+
+SHOWN_POINTS = 120_000
+_PHOTO_PX = 1280
+_SAME_M = 0.1
+
+
+def analyse_recording(lease: Lease, recording_id: int) -> None:
+    recording = recordings.for_job(lease.job, recording_id)
+    scan, work = Scan.objects.get(recording=recording), recording.folder / "unpacked"
+    shutil.rmtree(work, ignore_errors=True)  # what a worker that died had unpacked
+    work.mkdir()
+    with analyse.opened(recording.original, recording.name, work) as source:
+        scan.kind, scan.notes = source.kind, source.notes
+        found, its_map = _of_cloud(scan, source) if source.cloud else _searched(lease, scan, source)
+    _draw(scan, its_map)
+    with lease.commit():
+        scan.save()
+        _replace_pins(scan, found)
+        for walkway in scan.walkways.all() if its_map else ():
+            walkway.scanned = hazards.scanned_share(scan, walkway.outline)
+            walkway.save()
+        hazards.review(Scan.objects.get(pk=scan.pk))
+        transaction.on_commit(partial(_tidy, scan, {str(pin.key) for pin in scan.pins.all()}))
+
+
+def _of_cloud(scan: Scan, source: scans.Scan) -> tuple[list[Pin], maps.Map]:
+    assert source.cloud
+    cloud = clouds.read(source.cloud)
+    scan.up, scan.points = scan.up or maps.up_of(cloud), cloud.count
+    return [], maps.of_cloud(cloud, maps.AXES[scan.up])
+
+
+def _searched(lease: Lease, scan: Scan, source: scans.Scan) -> tuple[list[Pin], maps.Map | None]:
+    def report(share: float) -> None:
+        with lease.commit(0.85 * share):
+            pass
+
+    model, fusion = senses.model_in_use(TOOLS), maps.Fusion()
+    survey = analyse.survey(source, model, report, take=fusion.take)
+    if len(survey.pins) > services.MOST_PINS:
+        raise BadInputError(f"It has over {services.MOST_PINS} tools. Scan less at a time.")
+    scan.model, scan.sought = senses.version_of(model).version, model.card.labels
+    scan.frames, scan.notes, scan.points = len(survey.frames), survey.notes, fusion.count
+    pins = []
+    by_frame = sorted(survey.pins, key=lambda pin: pin.best.frame)
+    for frame, its in groupby(by_frame, lambda pin: pin.best.frame):
+        report(1)
+        view = source.shots[frame].read()
+        pixels = heads.blurred(view.pixels)
+        for found in its:
+            position = None if found.position is None else found.position.round(4).tolist()
+            pin = Pin(
+                project=scan.project,
+                scan=scan,
+                **dict.fromkeys(("label", "found_label"), found.label),
+                **dict.fromkeys(("position_m", "found_position_m"), position),
+                score=round(found.score, 3),
+                uncertainty_m=found.uncertainty_m,
+                length_m=found.best.length_m,
+                sightings=len(found.sightings),
+                frame=view.name,
+                box=(found.best.tool.box * view.scale).round(1).tolist(),
+            )
+            _keep_pictures(pin, *drawing.evidence(pixels, found.best.tool))
+            pins.append(pin)
+    return sorted(pins, key=lambda pin: (pin.is_person, -(pin.score or 0))), fusion.map(source.up)
+
+
+def _keep_pictures(pin: Pin, photo: Any, heat: Any) -> None:
+    pin.picture("photo").parent.mkdir(exist_ok=True)
+    pin.picture("photo").write_bytes(pictures.jpeg(pictures.shrunk(photo, _PHOTO_PX)))
+    if pin.label != PERSON:
+        pin.picture("heat").write_bytes(pictures.jpeg(heat))
+
+
+def _draw(scan: Scan, its: maps.Map | None) -> None:
+    if not its:
+        scan.notes += ["No frame has any depth within reach, so there is no map."] * (
+            scan.kind != "photos"
+        )
+        return
+    if scan.to_plan and scan.walkways.exists():
+        _carry_walkways(scan, its)
+    plan, extent = drawing.plan(its)
+    points, colours = maps.thinned(its, SHOWN_POINTS)
+    points, scan.colours = drawing.by_colour(points, drawing.coloured(points, colours))
+    scan.analysis, scan.to_plan, scan.extent = uuid.uuid4(), its.to_plan.tolist(), extent.tolist()
+    seen = (plan[..., 3] == 255).mean() * (extent[2:] - extent[:2]).prod()
+    scan.floor_m2 = round(float(seen), 2) if its.has_floor else None
+    scan.file("plan.png").parent.mkdir()
+    Image.fromarray(plan).save(scan.file("plan.png"))
+    points.T.astype("<f4").tofile(scan.file("cloud.bin"))
+    np.save(
+        scan.file("points.npy"), exports.rows(its.points, drawing.coloured(its.points, its.colours))
+    )
+
+
+def _carry_walkways(scan: Scan, its: maps.Map) -> None:
+    """They are drawn in the old plan's axes, so the new map takes those."""
+    old = np.array(scan.to_plan)
+    move = old @ np.linalg.inv(its.to_plan)
+    its.points[:] = its.points @ move[:3, :3].T + move[:3, 3]
+    its.to_plan[:] = old
+
+
+def _replace_pins(scan: Scan, found: list[Pin]) -> None:
+    """People's pins stay. One that is found again keeps its number, so links to it hold."""
+    earlier, number = list(scan.pins.all()), services.next_number(scan)
+    for pin in found:
+        same = next((each for each in earlier if _is_same(each, pin)), None)
+        if not same:
+            pin.number, number = number, number + 1
+        else:
+            earlier.remove(same)
+            pin.pk, pin.number = same.pk, same.number
+        if not (same and same.is_touched):
+            pin.save()
+    scan.pins.filter(pk__in=[pin.pk for pin in earlier if not pin.is_touched]).delete()
+
+
+def _is_same(old: Pin, new: Pin) -> bool:
+    if new.position_m and (position := old.found_position_m or old.position_m):
+        return old.is_person == new.is_person and math.dist(position, new.position_m) < _SAME_M
+    return bool(old.box and new.box and old.frame == new.frame and math.dist(old.box, new.box) < 20)
+
+
+def _tidy(scan: Scan, keys: set[str]) -> None:
+    folder: Path = scan.recording.folder
+    for each in folder.glob("map-*"):
+        if each != scan.file(""):
+            shutil.rmtree(each, ignore_errors=True)
+    for each in folder.glob("pins/*"):
+        if each.name.rpartition("-")[0] not in keys:
+            each.unlink()

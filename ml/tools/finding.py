@@ -1,0 +1,125 @@
+"""Tools in one picture: the detector proposes, and the classifier checks and outlines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.special import expit, softmax
+
+from ml import cards, runtime
+from ml.detection import boxes
+from ml.detection.boxes import Boxes, Floats, Pixels
+from ml.detection.detector import Detector
+from ml.tools import crops
+from ml.tools.classes import kind
+
+TILE_PX = 640
+_SIDES_PX = (224, 320, 448)
+_MOST_CHECKED = 60
+_OVERRULED = 0.7  # what a score counts for when the two networks name different tools
+
+
+@dataclass(frozen=True)
+class Tool:
+    label: str
+    score: float
+    box: Floats
+    heat: Floats  # over its crop: Grad-CAM, from 0 to 1
+    outline: Floats  # over its crop: the chance that the tool is there
+
+
+class Finder:
+    def __init__(self, model: cards.Model) -> None:
+        self.detector, self.labels = Detector.of(model), model.card.labels
+        self.classifier = runtime.Session(runtime.exported(model, "ml.tools.export"))
+
+    def in_photo(self, pixels: Pixels, least: float) -> list[Tool]:
+        """At several sizes. A large one is also searched in tiles, for what is small in it."""
+        floor, longest_px = _proposed(least), max(pixels.shape)
+        found = [self.detector.study(pixels, floor, _SIDES_PX)]
+        if longest_px > 1.25 * _SIDES_PX[-1]:
+            found += self._small(pixels, floor)
+        return self._checked(pixels, boxes.joined(found), least)
+
+    def in_frame(self, pixels: Pixels, least: float) -> list[Tool]:
+        """In one pass, since a scan has other frames."""
+        return self._checked(pixels, self.detector.look(pixels, TILE_PX, _proposed(least)), least)
+
+    def named(self, pixels: Pixels, box: Floats, label: str, score: float = 1) -> Tool:
+        """The score is the geometric mean of the detector's and the classifier's."""
+        maps, outline = self.classifier.run_all(crops.cut(pixels, box))
+        chances = softmax(maps.mean((1, 2)))[1:]
+        best = int(chances.argmax())
+        agreed = sum(
+            c for c, its in zip(chances, self.labels, strict=True) if kind(its) == kind(label)
+        )
+        if _OVERRULED**2 * chances[best] > agreed:
+            label, agreed = self.labels[best], _OVERRULED**2 * chances[best]
+        heat = cv2.resize(maps[1 + best].clip(0), outline.shape, interpolation=cv2.INTER_CUBIC)
+        return Tool(
+            label, float(np.sqrt(score * agreed)), box, heat / (heat.max() + 1e-9), expit(outline)
+        )
+
+    def _small(self, pixels: Pixels, floor: float) -> Iterator[Boxes]:
+        height, width = pixels.shape[:2]
+        for across in (1, 2, 4):
+            side = max(width, height) / across
+            if across > 1 and side < 0.7 * TILE_PX:
+                return
+            for x, y in product(_starts(width, side), _starts(height, side)):
+                tile = pixels[y : y + round(side), x : x + round(side)]
+                found = self.detector.look(tile, TILE_PX, floor).moved(shift=(x, y))
+                edges = np.array([x, y, x + tile.shape[1], y + tile.shape[0]])
+                is_cut = (abs(found.xyxy - edges) < side / 100) & (edges != (0, 0, width, height))
+                yield found[~is_cut.any(1) & (boxes.sizes(found.xyxy).max(1) < 0.35 * side)]
+
+    def _checked(self, pixels: Pixels, found: Boxes, least: float) -> list[Tool]:
+        found = found[np.argsort(-found.scores)]
+        is_again = np.tril(boxes.iou(found.xyxy, found.xyxy) > 0.55, -1).any(1)
+        found = found[~is_again][:_MOST_CHECKED]
+        tools = map(
+            self.named, [pixels] * len(found), found.xyxy, found.labels.tolist(), found.scores
+        )
+        kept: list[Tool] = []
+        for tool in sorted(tools, key=lambda each: -each.score):
+            if tool.score >= least and not any(_is_part(tool, other) for other in kept):
+                kept.append(tool)
+        return kept
+
+
+def of(model: cards.Model) -> Finder:
+    return _loaded(model.folder, model.card.sha256)
+
+
+@lru_cache(2)
+def _loaded(folder: Path, sha256: str) -> Finder:
+    return Finder(cards.load(folder, "tools"))
+
+
+def as_boxes(tools: list[Tool]) -> Boxes:
+    named = Boxes.certain([tool.box for tool in tools], [tool.label for tool in tools])
+    return Boxes(named.xyxy, named.labels, np.array([tool.score for tool in tools]))
+
+
+def _proposed(least: float) -> float:
+    return max(least**2, 0.02)
+
+
+def _starts(length: int, side: float) -> list[int]:
+    count = int(np.ceil(max(length - side, 0) / (0.65 * side))) + 1
+    return np.linspace(0, max(length - side, 0), count).astype(int).tolist()
+
+
+def _is_part(tool: Tool, other: Tool) -> bool:
+    """Whether one's pixels are mostly the other's. Tools that only cross or lie close stay two."""
+    if not boxes.shared(tool.box[None], other.box[None]).item():
+        return False
+    shares = []
+    for one, two in ((tool, other), (other, tool)):
+        places = crops.places(one.box, len(one.outline))[one.outline > 0.5]
+        shares.append(crops.at(two.outline, two.box, places).mean() if len(places) else 0)
+    return max(shares) > 0.6

@@ -1,0 +1,96 @@
+"""Finding and placing tools with the starter, and training a model."""
+
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from ml import cards
+from ml.media import pictures
+from ml.tools import examples, pins, scenes
+from ml.tools.finding import Tool
+from tests.portal.test_commands import run
+
+
+def found(*paths, options=()):
+    lines = run("analyze", "tools", *paths, "--json", *options).stdout.splitlines()
+    return [json.loads(line)["detections"] for line in lines]
+
+
+def test_each_tool_in_a_simulated_room_gets_one_pin_where_it_lies(room):
+    (listed,) = found(room.folder)
+    assert len(listed) == len(room.lying)
+    for label, position in room.lying:
+        pin = min(listed, key=lambda each: np.linalg.norm(each["position_m"] - position))
+        assert pin["label"] == label and pin["sightings"] > 2
+        assert np.linalg.norm(pin["position_m"] - position) < 0.025
+
+
+def test_a_tool_with_no_depth_is_listed_without_a_position(room, tmp_path):
+    folder = shutil.copytree(room.folder, tmp_path / "scan")
+    for path in folder.glob("depth_*"):
+        cv2.imwrite(str(path), np.zeros((192, 256), np.uint16))
+    (listed,) = found(folder)
+    assert {pin["label"] for pin in listed} == {"drill", "hammer"}
+    assert all(pin["position_m"] is None for pin in listed)
+
+
+def test_the_real_drills_are_placed_and_the_real_scan_has_no_pin(real_data, tmp_path):
+    frames = sorted((real_data / "tools/rgbd").iterdir())
+    *seen, chair = found(*frames, real_data / "tools/scans/3dscannerapp_chair")
+    assert chair == [] and "lmo-desk" not in cards.starter("tools").card.groups
+    for frame, listed in zip(frames, seen, strict=True):
+        truth = json.loads((frame / "meta.json").read_text())["tools"]
+        drills = [pin["position_m"] for pin in listed if pin["label"] == "drill"]
+        assert len(drills) == len(truth)
+        for position, tool in zip(drills, truth, strict=True):
+            assert np.linalg.norm(np.subtract(position, tool["visible_surface_centroid_m"])) < 0.015
+
+
+def test_two_things_in_one_frame_stay_two_however_near():
+    tool = Tool("hammer", 0.9, np.zeros(4), np.zeros((1, 1)), np.zeros((1, 1)))
+    blind = type("Blind", (), {"sees": lambda *_: True})()
+
+    def count(frames):
+        at = [np.array([0.05 * (number % 2), 0, 1]) for number in range(len(frames))]
+        seen = [pins.Sighting(f, tool, its, 0.3, 1) for f, its in zip(frames, at, strict=True)]
+        return len(pins.merged(seen, dict.fromkeys(frames, blind), dict.fromkeys(frames, (1, 1))))
+
+    assert (count([0, 0, 1, 1, 2, 2]), count(range(6))) == (2, 1)
+
+
+def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
+    """Rendered buckets stand in for a tool that the starter does not know."""
+    made = list(scenes.rendered(40))
+    source = scenes.Scenes([], [], made, ["bucket"])
+    data, rng, rows = tmp_path / "data", np.random.default_rng(0), ["image,group"]
+    for name in ("images", "labels"):
+        (data / name).mkdir(parents=True)
+    for number in range(12):
+        picture = source.pasted(rng, (192, 192))
+        things = picture.boxes.of(["bucket"]).xyxy / 192
+        lines = [f"0 {(a + c) / 2} {(b + d) / 2} {c - a} {d - b}" for a, b, c, d in things]
+        (data / f"images/{number}.jpg").write_bytes(pictures.jpeg(picture.pixels))
+        (data / f"labels/{number}.txt").write_text("\n".join(lines))
+        rows.append(f"{number}.jpg,day{number}")
+    (data / "classes.txt").write_text("trowel")
+    (data / "index.csv").write_text("\n".join(rows))
+    assert len(examples.photos_in([data])) == 12
+    run("train", "tools", data, "--out", tmp_path / "model", "--steps", 2, "--leave-out", "day3")
+    card, starter = cards.load(tmp_path / "model", "tools").card, cards.starter("tools").card
+    assert card.labels == sorted([*starter.labels, "trowel"]) and "trowel" in starter.needs_teaching
+    assert "day3" not in card.groups and {"day2", *starter.groups} <= set(card.groups)
+    assert (card.figures["test"]["photos"], card.figures["test"]["left_out"]) == (1, 11)
+
+
+@pytest.mark.parametrize("method", ["box", "idol"])
+def test_the_baselines_place_the_same_tools_less_well(room, method):
+    def error(listed):
+        places = np.array([pin["position_m"] for pin in listed])
+        return sum(np.linalg.norm(places - at, axis=1).min() for _, at in room.lying)
+
+    assert (
+        error(*found(room.folder)) < error(*found(room.folder, options=("--method", method))) < 0.4
+    )

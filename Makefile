@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --no-compile -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls starter starter-excavation starter-tools ablations
+.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans starter starter-excavation starter-tools ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -33,6 +33,9 @@ load: .venv/installed-dev  ## Pages and API calls, timed with a busy month store
 
 walls: .venv/installed-dev  ## 200 walls, from import to the ZIP of their signed reports
 	$(BIN)/pytest -s benchmarks/many_walls.py
+
+scans: .venv/installed-dev browser  ## A scan of 300 frames, and a cloud of 10 million points
+	$(BIN)/pytest -s benchmarks/large_scans.py
 
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \

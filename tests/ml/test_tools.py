@@ -70,7 +70,7 @@ def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
         (data / name).mkdir(parents=True)
     for number in range(12):
         picture = source.pasted(rng, (192, 192))
-        things = picture.boxes.of(["bucket"]).xyxy / 192
+        things = picture.boxes[picture.boxes.scores > 0].of(["bucket"]).xyxy / 192
         lines = [f"0 {(a + c) / 2} {(b + d) / 2} {c - a} {d - b}" for a, b, c, d in things]
         (data / f"images/{number}.jpg").write_bytes(pictures.jpeg(picture.pixels))
         (data / f"labels/{number}.txt").write_text("\n".join(lines))

@@ -6,9 +6,9 @@ A model is exported on first use, by a process of its own, so that a worker neve
 import os
 import subprocess
 import sys
-import threading
 from importlib.metadata import version
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -22,23 +22,27 @@ from ml.errors import BadInputError
 
 
 class Session:
-    def __init__(self, onnx: bytes | Path, threads: int = 1) -> None:
-        """A file may be in any format that OpenVINO reads."""
+    def __init__(self, onnx: bytes | Path, threads: int = 1, at_once: int = 1) -> None:
+        """A file may be in any format that OpenVINO reads. Callers past `at_once` wait."""
         core = openvino.Core()
-        options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        self._request = core.compile_model(
-            core.read_model(onnx), "CPU", options
-        ).create_infer_request()
-        self._turn = threading.Lock()  # the watcher's threads share a model
+        options = {"INFERENCE_NUM_THREADS": threads * at_once, "NUM_STREAMS": at_once}
+        model = core.compile_model(
+            core.read_model(onnx), "CPU", options | {"ENABLE_CPU_PINNING": False}
+        )
+        self._inputs, self._free = len(model.inputs), SimpleQueue[openvino.InferRequest]()
+        for _ in range(at_once):
+            self._free.put(model.create_infer_request())
 
     def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         """The first output, for one example. An export drops a last input that it never uses."""
         return self.run_all(*inputs)[0]
 
     def run_all(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
-        inputs = inputs[: len(self._request.model_inputs)]
-        with self._turn:
-            outputs = self._request.infer([np.ascontiguousarray(x[None]) for x in inputs])
+        request = self._free.get()
+        try:
+            outputs = request.infer([np.ascontiguousarray(x[None]) for x in inputs[: self._inputs]])
+        finally:
+            self._free.put(request)
         return [each[0] for each in outputs.to_tuple()]
 
 

@@ -36,7 +36,7 @@ def is_table(file_name: str) -> bool:
 
 def lines(path: Path) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
-        raise BadInputError(f"{path} is larger than {_MAX_BYTES // 10**6} MB.")
+        raise BadInputError(f"{path.name} is larger than {_MAX_BYTES // 10**6} MB.")
     readings = from_bytes(path.read_bytes(), threshold=1)
     # A short text with an emoji looks as much like Cyrillic, but valid UTF-8 is no accident.
     best = next(

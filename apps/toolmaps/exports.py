@@ -40,9 +40,11 @@ def table(scan: Scan) -> list[Sequence[object]]:
     ]
     for pin in pins:
         tool, far_m = nearest.get(pin, (None, None))
+        *plan, height = pin.plan_m or nowhere
         lines.append(
             (
-                *(pin.number, pin.label, *(pin.position_m or nowhere), *(pin.plan_m or nowhere)),
+                *(pin.number, pin.label, *(pin.position_m or nowhere), *plan),
+                "" if scan.floor_m2 is None else height,
                 *(wording.uncertainty_m(pin), pin.found_label, pin.score, pin.sightings, pin.frame),
                 *(pin.decision, pin.decided_by, wording.hazard(pin), str(pin.walkway or "")),
                 *(str(pin.assignee or ""), pin.cleared_by),
@@ -60,8 +62,8 @@ def ply(scan: Scan) -> Iterator[bytes]:
     pins = [pin for pin in scan.pins.all() if pin.position_m and not pin.is_rejected]
     header = [
         *("ply", "format binary_little_endian 1.0"),
-        *(f"comment pin {pin.number} {pin.label}" for pin in pins),
         f"element vertex {len(cloud) + len(pins)}",
+        *(f"comment pin {pin.number} {pin.label}" for pin in pins),
         *(f"property double {axis}" for axis in "xyz"),
         *(f"property uchar {name}" for name, _ in _COLOUR),
         *("property uint pin", "end_header", ""),

@@ -1,11 +1,11 @@
 """Which pins are possible trip hazards, and how near each person is to a tool."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import shapely
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from PIL import Image
 
 from apps.alerts import services as alerts
@@ -13,10 +13,11 @@ from apps.alerts.kinds import TRIP_HAZARD
 from apps.alerts.models import Alert
 from apps.live.events import publish
 from apps.recordings.models import Recording
-from apps.toolmaps.models import Pin, Scan, Walkway
+from apps.toolmaps.models import Pin, Point, Scan, Walkway
 
 NEAR_M = 0.3  # from a walkway's edge to a tool's nearer end
 ON_FLOOR_M = 0.3  # the height of its middle, which for a bucket is well up
+_AROUND_M = 0.8
 
 
 def uncleared() -> QuerySet[Pin]:
@@ -30,11 +31,17 @@ def review_recording(recording: Recording) -> None:
 
 def review(scan: Scan) -> None:
     """After any change to a scan, its pins or its walkways."""
-    shapes = {walkway: shapely.Polygon(walkway.outline) for walkway in scan.walkways.all()}
-    for pin in scan.pins.all():
-        if (walkway := _in_the_way(pin, shapes)) != pin.walkway:
-            Pin.objects.filter(pk=pin.pk).update(walkway=walkway)
-    _tell(scan, list(uncleared().filter(scan=scan)))
+    pins = list(scan.pins.all())
+    lying = {walkway.pk: lying_in(walkway, pins) for walkway in scan.walkways.all()}
+    for pin in pins:
+        _, nearest = min(
+            ((its[pin], pk) for pk, its in lying.items() if pin in its), default=(0, None)
+        )
+        if nearest != pin.walkway_id:
+            Pin.objects.filter(pk=pin.pk).update(walkway=nearest)
+    found = list(uncleared().filter(scan=scan))
+    _tell(scan, found)
+    scan.pins.update(is_told=Q(pk__in=[pin.pk for pin in found]) if found else False)
     publish(scan.project, "scan", id=scan.pk)
 
 
@@ -63,15 +70,25 @@ def nearest_tools(pins: Sequence[Pin]) -> dict[Pin, tuple[Pin, float]]:
     }
 
 
-def _in_the_way(pin: Pin, shapes: dict[Walkway, shapely.Polygon]) -> Walkway | None:
-    """With no floor to measure from, any height counts."""
-    if pin.is_person or pin.is_rejected or not (shapes and (at := pin.plan_m)):
-        return None
-    if pin.scan.floor_m2 is not None and at[2] > ON_FLOOR_M:
-        return None
-    far_m = {walkway: shape.distance(shapely.Point(at[:2])) for walkway, shape in shapes.items()}
-    nearest = min(far_m, key=lambda walkway: far_m[walkway])
-    return nearest if far_m[nearest] <= NEAR_M + pin.length_m / 2 else None
+def lying_in(walkway: Walkway, pins: Iterable[Pin]) -> dict[Pin, float]:
+    """The tools on its floor or near it, each with its distance from it."""
+    shape, scan = shapely.Polygon(walkway.outline), walkway.scan
+    tools = {
+        pin: at for pin in pins if not (pin.is_person or pin.is_rejected) and (at := pin.plan_m)
+    }
+    far_m = {pin: shape.distance(shapely.Point(at[:2])) for pin, at in tools.items()}
+    near = {pin: far for pin, far in far_m.items() if far <= NEAR_M + pin.length_m / 2}
+    if not near or scan.floor_m2 is None:
+        return near
+    ground = np.load(scan.file("ground.npy"))
+    ground = ground[shapely.contains_xy(shape.buffer(NEAR_M), *ground[:, :2].T)]
+    return {pin: far for pin, far in near.items() if _height_m(tools[pin], ground) <= ON_FLOOR_M}
+
+
+def _height_m(at: Point, ground: np.ndarray) -> float:
+    """Over the walkway's own floor thereabouts. Where none was seen, over the scan's."""
+    around = ground[np.linalg.norm(ground[:, :2] - at[:2], axis=1) < _AROUND_M, 2]
+    return min(at[2], at[2] - np.quantile(around, 0.2)) if len(around) else at[2]
 
 
 def _tell(scan: Scan, found: list[Pin]) -> None:
@@ -91,9 +108,7 @@ def _tell(scan: Scan, found: list[Pin]) -> None:
     }
     if last and last.is_unclosed:
         alerts.revise(last, **facts) if found else alerts.withdraw(last, "None is left.")
-    elif found and not (
-        last and last.state != Alert.State.WITHDRAWN and last.summary == facts["summary"]
-    ):
+    elif not all(pin.is_told for pin in found):
         alerts.raise_alert(
             scan.project, kind=TRIP_HAZARD, source=recording.source, is_alarm=False, **facts
         )

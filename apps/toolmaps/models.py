@@ -24,6 +24,7 @@ class Scan(InProject):  # type: ignore[django-manager-missing]
     class Up(models.TextChoices):
         Y = "y", "y"
         Z = "z", "z"
+        MINUS_Y = "-y", "-y"
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind, blank=True, help_text="Empty until read.")
@@ -31,7 +32,7 @@ class Scan(InProject):  # type: ignore[django-manager-missing]
     sought = models.JSONField(default=list, help_text="The tools that this model knows.")
     frames = models.PositiveIntegerField(default=0, help_text="The pictures that were searched.")
     notes = models.JSONField(default=list)
-    up = models.CharField(max_length=1, choices=Up, blank=True, help_text="Of a bare cloud.")
+    up = models.CharField(max_length=2, choices=Up, blank=True, help_text="Of a bare cloud.")
 
     analysis = models.UUIDField(null=True, help_text="Names the folder of its map, if it has one.")
     to_plan = models.JSONField(null=True, help_text="4 x 4, from the scan's axes to the plan's.")
@@ -98,6 +99,7 @@ class Pin(InProject):
 
     # Set by `hazards.review`: it lies on the floor, in or near this one.
     walkway = models.ForeignKey(Walkway, models.SET_NULL, null=True, related_name="pins")
+    is_told = models.BooleanField(default=False, help_text="The inbox has named it.")
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     cleared_by = models.CharField(max_length=254, blank=True)
     cleared_at = models.DateTimeField(null=True)

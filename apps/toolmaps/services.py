@@ -1,5 +1,6 @@
 """What people do to a scan: its pins, its walkways and its hazards."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,11 @@ def correct(
     plan_m: Point | None = None,
 ) -> Pin:
     """Rename it or move it. With neither, this confirms it."""
+    _refresh(pin)
     if label and label not in (*labels(), pin.found_label):
         raise ValidationError({"label": "This is not one of the tools."})
     if position_m or plan_m:
-        _check_on_map(
-            pin.scan,
-            [plan_m or (pin.scan.in_plan(position_m) if pin.scan.to_plan and position_m else [])],
-        )
-        pin.position_m = position_m or pin.scan.from_plan(np.array(plan_m)).round(4).tolist()
+        _move(pin, position_m, plan_m)
     pin.label = label or pin.label
     is_same = (pin.label, pin.position_m) == (pin.found_label, pin.found_position_m)
     decision = Decision.CONFIRMED if is_same else Decision.CORRECTED
@@ -70,12 +68,14 @@ def correct(
 
 @transaction.atomic
 def reject(pin: Pin, actor: User) -> Pin:
+    _refresh(pin)
     return _decide(pin, actor, Decision.REJECTED)
 
 
 @transaction.atomic
 def undo(pin: Pin, actor: User) -> None:
     """Back to what the model found: nothing, for a pin that a person added."""
+    _refresh(pin)
     pin.label, pin.position_m = pin.found_label or pin.label, pin.found_position_m
     pin.decision, pin.decided_by, pin.decided_at = Decision.NONE, "", None
     pin.save() if pin.found_label else pin.delete()
@@ -84,7 +84,7 @@ def undo(pin: Pin, actor: User) -> None:
 
 @transaction.atomic
 def assign(pin: Pin, actor: User, assignee: User | None) -> Pin:
-    if not pin.is_hazard:
+    if not _refresh(pin).is_hazard:
         raise ValidationError("It is not a hazard, or has been cleared.")
     pin.assignee = assignee
     return _saved(pin, actor, f"assigned a hazard to {assignee or 'nobody'}"[:100])
@@ -92,7 +92,7 @@ def assign(pin: Pin, actor: User, assignee: User | None) -> Pin:
 
 @transaction.atomic
 def clear(pin: Pin, actor: User, note: str = "") -> Pin:
-    if not pin.is_hazard:
+    if not _refresh(pin).is_hazard:
         raise ValidationError("It is not a hazard, or has been cleared.")
     pin.cleared_by, pin.cleared_at, pin.note = str(actor), timezone.now(), note
     return _saved(pin, actor, "cleared a hazard")
@@ -100,6 +100,7 @@ def clear(pin: Pin, actor: User, note: str = "") -> Pin:
 
 @transaction.atomic
 def reopen(pin: Pin, actor: User) -> Pin:
+    _refresh(pin)
     pin.cleared_by, pin.cleared_at, pin.note = "", None, ""
     return _saved(pin, actor, "opened a hazard again")
 
@@ -136,15 +137,33 @@ def turn(scan: Scan, actor: User, up: str) -> None:
     recordings.analyse_again(scan.recording, actor)
 
 
+def _refresh(pin: Pin) -> Pin:
+    """A worker, or somebody else, may have changed it since the request read it."""
+    try:
+        if pin.pk:
+            pin.refresh_from_db()
+    except Pin.DoesNotExist:
+        raise ValidationError("This pin is gone.") from None
+    return pin
+
+
+def _move(pin: Pin, position_m: Point | None, plan_m: Point | None) -> None:
+    """What was cleared in one place has not been in another."""
+    scan = pin.scan
+    _check_on_map(scan, [])
+    position_m = position_m or scan.from_plan(np.array(plan_m)).round(4).tolist()
+    _check_on_map(scan, [scan.in_plan(position_m)])
+    if pin.position_m and math.dist(pin.position_m, position_m) > hazards.NEAR_M:
+        pin.cleared_by, pin.cleared_at, pin.note = "", None, ""
+    pin.position_m = position_m
+
+
 def _check_on_map(scan: Scan, points: list[Point]) -> None:
     if not scan.extent:
         raise ValidationError("This scan has no map.")
+    x1, y1, x2, y2 = scan.extent
     for x, y, *z in points:
-        x1, y1, x2, y2 = scan.extent
-        if (
-            not max(x1 - x, x - x2, y1 - y, y - y2, *(abs(each) - 1000 for each in z))
-            < _OFF_THE_MAP_M
-        ):
+        if max(x1 - x, x - x2, y1 - y, y - y2, *(abs(each) - 1000 for each in z)) > _OFF_THE_MAP_M:
             raise ValidationError("That lies far outside the scan.")
 
 

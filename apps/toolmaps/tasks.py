@@ -3,6 +3,7 @@
 import math
 import shutil
 import uuid
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -22,11 +23,13 @@ from ml.errors import BadInputError
 from ml.media import clouds, pictures, scans
 from ml.pose import heads
 from ml.tools import analyse, drawing, maps
-from ml.tools.classes import PERSON
+from ml.tools.classes import PERSON, kind
 
 SHOWN_POINTS = 120_000
 _PHOTO_PX = 1280
-_SAME_M = 0.1
+_SAME_M, _SAME_PX = 0.1, 20
+
+Progress = Callable[[float], None]
 
 
 def analyse_recording(lease: Lease, recording_id: int) -> None:
@@ -34,9 +37,14 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     scan, work = Scan.objects.get(recording=recording), recording.folder / "unpacked"
     shutil.rmtree(work, ignore_errors=True)  # what a worker that died had unpacked
     work.mkdir()
+
+    def report(share: float) -> None:
+        with lease.commit(0.85 * share):
+            pass
+
     with analyse.opened(recording.original, recording.name, work) as source:
         scan.kind, scan.notes = source.kind, source.notes
-        found, its_map = _of_cloud(scan, source) if source.cloud else _searched(lease, scan, source)
+        found, its_map = (_of_cloud if source.cloud else _searched)(scan, source, report)
     _draw(scan, its_map)
     with lease.commit():
         scan.save()
@@ -48,18 +56,16 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
         transaction.on_commit(partial(_tidy, scan, {str(pin.key) for pin in scan.pins.all()}))
 
 
-def _of_cloud(scan: Scan, source: scans.Scan) -> tuple[list[Pin], maps.Map]:
+def _of_cloud(scan: Scan, source: scans.Scan, report: Progress) -> tuple[list[Pin], maps.Map]:
     assert source.cloud
-    cloud = clouds.read(source.cloud)
+    cloud = clouds.read(source.cloud, report)
     scan.up, scan.points = scan.up or maps.up_of(cloud), cloud.count
     return [], maps.of_cloud(cloud, maps.AXES[scan.up])
 
 
-def _searched(lease: Lease, scan: Scan, source: scans.Scan) -> tuple[list[Pin], maps.Map | None]:
-    def report(share: float) -> None:
-        with lease.commit(0.85 * share):
-            pass
-
+def _searched(
+    scan: Scan, source: scans.Scan, report: Progress
+) -> tuple[list[Pin], maps.Map | None]:
     model, fusion = senses.model_in_use(TOOLS), maps.Fusion()
     survey = analyse.survey(source, model, report, take=fusion.take)
     if len(survey.pins) > services.MOST_PINS:
@@ -114,6 +120,7 @@ def _draw(scan: Scan, its: maps.Map | None) -> None:
     scan.floor_m2 = round(float(seen), 2) if its.has_floor else None
     scan.file("plan.png").parent.mkdir()
     Image.fromarray(plan).save(scan.file("plan.png"))
+    np.save(scan.file("ground.npy"), maps.ground(its))
     points.T.astype("<f4").tofile(scan.file("cloud.bin"))
     np.save(
         scan.file("points.npy"), exports.rows(its.points, drawing.coloured(its.points, its.colours))
@@ -132,21 +139,28 @@ def _replace_pins(scan: Scan, found: list[Pin]) -> None:
     """People's pins stay. One that is found again keeps its number, so links to it hold."""
     earlier, number = list(scan.pins.all()), services.next_number(scan)
     for pin in found:
-        same = next((each for each in earlier if _is_same(each, pin)), None)
+        same = min(earlier, key=partial(_unlikeness, pin), default=None)
+        same = same if same and _unlikeness(pin, same) < 1 else None
         if not same:
             pin.number, number = number, number + 1
         else:
             earlier.remove(same)
-            pin.pk, pin.number = same.pk, same.number
+            pin.pk, pin.number, pin.is_told = same.pk, same.number, same.is_told
         if not (same and same.is_touched):
             pin.save()
     scan.pins.filter(pk__in=[pin.pk for pin in earlier if not pin.is_touched]).delete()
 
 
-def _is_same(old: Pin, new: Pin) -> bool:
+def _unlikeness(new: Pin, old: Pin) -> float:
+    """Under 1 if they are one thing. A rejection hides no other kind of tool."""
+    is_alike = kind(new.label) == kind(old.found_label or old.label)
+    if not is_alike and (old.is_rejected or old.is_person or new.is_person):
+        return 1
     if new.position_m and (position := old.found_position_m or old.position_m):
-        return old.is_person == new.is_person and math.dist(position, new.position_m) < _SAME_M
-    return bool(old.box and new.box and old.frame == new.frame and math.dist(old.box, new.box) < 20)
+        return math.dist(position, new.position_m) / _SAME_M
+    if old.box and new.box and old.frame == new.frame:
+        return math.dist(old.box, new.box) / _SAME_PX
+    return 1
 
 
 def _tidy(scan: Scan, keys: set[str]) -> None:

@@ -16,7 +16,7 @@ from apps.recordings.models import TOOLS, Span
 from apps.recordings.views.recordings import PlaceForm, UploadForm
 from apps.toolmaps import hazards, services, wording
 from apps.toolmaps.api import ScanFilter
-from apps.toolmaps.models import Pin, Scan
+from apps.toolmaps.models import Pin, Scan, Walkway
 from apps.web.forms import act, edit, paginate, posted
 from ml.tools.classes import PERSON
 
@@ -41,11 +41,13 @@ def scans(request: PortalRequest, **_: str) -> HttpResponse:
 
 
 def scan(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
-    found = get_object_or_404(Scan.objects.select_related("recording__job"), pk=pk)
-    pins = list(found.pins.select_related("walkway", "assignee"))
+    found = get_object_or_404(
+        Scan.objects.select_related("recording__job").prefetch_related("pins"), pk=pk
+    )
+    pins = list(found.pins.all())
     nearest = hazards.nearest_tools(pins)
     pins.sort(key=lambda pin: (pin.is_rejected, not pin.is_hazard))
-    walkways = list(found.walkways.prefetch_related("pins"))
+    walkways = list(found.walkways.all())
     others = Scan.objects.filter(recording__area=found.recording.area_id).select_related(
         "recording"
     )
@@ -103,6 +105,14 @@ def place(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     remove = partial(recordings.delete, get_object_or_404(Scan, pk=pk).recording, request.user)
     return act(request, remove, "The scan has been deleted.", request.project.url("scans"))
+
+
+@only(Right.GUARD)
+@require_POST
+def delete_walkway(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    walkway = get_object_or_404(Walkway, pk=pk)
+    remove = partial(services.delete_walkway, walkway, request.user)
+    return act(request, remove, "The walkway has been deleted.", walkway.scan.url)
 
 
 def hazard_list(request: PortalRequest, **_: str) -> HttpResponse:

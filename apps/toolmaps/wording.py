@@ -3,6 +3,7 @@
 from django.template.defaultfilters import pluralize
 
 from apps.recordings.models import Span
+from apps.toolmaps import hazards
 from apps.toolmaps.models import Pin, Scan, Walkway
 from apps.web.templatetags.ui import when
 from ml.tools.classes import LABELS
@@ -71,12 +72,12 @@ def facts(pin: Pin, nearest: tuple[Pin, float] | None) -> list[str]:
 
 
 def walkway(its: Walkway) -> str:
-    count = sum(pin.is_hazard for pin in its.pins.all())
-    found = (
-        f"{count} possible trip hazard{pluralize(count)}"
-        if count
-        else "No uncleared tool is pinned in it"
-    )
+    pins = [pin for pin in its.scan.pins.all() if not pin.is_rejected]
+    count = len(hazards.lying_in(its, (pin for pin in pins if pin.is_hazard)))
+    said = "No uncleared tool is pinned in it."
+    said = f"{count} possible trip hazard{pluralize(count)}." if count else said
+    if unplaced := sum(not pin.position_m for pin in pins):
+        said += f" {unplaced} tool{pluralize(unplaced)} with no position could not be judged."
     if its.scan.kind == Scan.Kind.CLOUD:
-        return f"{found}. It was not searched."
-    return f"{found}. {int(100 * its.scanned)}% of its floor was scanned."
+        return f"{said} It was not searched."
+    return f"{said} {int(100 * its.scanned)}% of its floor was scanned."

@@ -22,14 +22,17 @@ PHOTO_SIDES_PX = (288, 352, 448)
 class Detector:
     """`rivals` are classes of which one thing can have only one, such as a worker's postures."""
 
-    def __init__(self, onnx: bytes, labels: Sequence[str], rivals: Sequence[str] = ()) -> None:
-        self.session, self.labels, self.rivals = runtime.Session(onnx), np.array(labels), rivals
+    def __init__(
+        self, onnx: bytes, labels: Sequence[str], rivals: Sequence[str] = (), at_once: int = 1
+    ) -> None:
+        self.session = runtime.Session(onnx, at_once=at_once)
+        self.labels, self.rivals = np.array(labels), rivals
         self.is_rival = np.isin(self.labels, rivals)
 
     @staticmethod
-    def of(model: Model) -> "Detector":
+    def of(model: Model, at_once: int = 1) -> "Detector":
         onnx = runtime.exported(model, "ml.detection.export")
-        return Detector(onnx, model.card.labels, model.card.network["rivals"])
+        return Detector(onnx, model.card.labels, model.card.network["rivals"], at_once)
 
     def look(self, pixels: Pixels, longest_px: int, floor: float = FLOOR) -> Boxes:
         """One pass, with the picture scaled to `longest_px`: what live video can afford."""

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,26 +36,28 @@ def format_of(path: Path) -> str:
     return next((name for magic, name in _STARTS.items() if start.startswith(magic)), "")
 
 
-def read(path: Path) -> Cloud:
+def read(path: Path, progress: Callable[[float], None] = lambda _: None) -> Cloud:
     """Evenly thinned to `KEPT` points at most."""
     name = format_of(path)
-    reader = {"las": _las, "e57": _e57}.get(name, _by_open3d)(path)
-    try:
-        count = next(reader)
-        if not 0 < count <= MAX_POINTS:
-            raise BadInputError(f"It has {count:,} points. A cloud needs 1 to {MAX_POINTS:,}.")
-        parts, seen = [], 0
-        for points, colours in reader:
-            seen += len(points)
-            kept = np.random.default_rng(seen).random(len(points), np.float32) < KEPT / count
-            parts.append((points[kept].astype(float), None if colours is None else colours[kept]))
-    except BadInputError:
-        raise
-    except Exception as error:  # the three libraries share no other class of error
-        raise BadInputError(f"The {name.upper()} file is damaged or cut off.") from error
+    reader = _guarded({"las": _las, "e57": _e57}.get(name, _by_open3d)(path), name)
+    if not 0 < (count := next(reader)) <= MAX_POINTS:
+        raise BadInputError(f"It has {count:,} points. A cloud needs 1 to {MAX_POINTS:,}.")
+    parts, seen = [], 0
+    for points, colours in reader:
+        seen += len(points)
+        kept = np.random.default_rng(seen).random(len(points), np.float32) < KEPT / count
+        parts.append((points[kept].astype(float), None if colours is None else colours[kept]))
+        progress(seen / count)
     if seen < count and name != "e57":
         raise BadInputError(f"The {name.upper()} file is damaged or cut off.")
     return _joined(parts, count, "z" if name in ("las", "e57") else "")
+
+
+def _guarded(reader: Iterator[Any], name: str) -> Iterator[Any]:
+    try:
+        yield from reader
+    except Exception as error:  # the three libraries share no other class of error
+        raise BadInputError(f"The {name.upper()} file is damaged or cut off.") from error
 
 
 def _joined(parts: list[Part], count: int, up: str) -> Cloud:

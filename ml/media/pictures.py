@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +47,13 @@ def values(path: Path) -> Pixels:
     """As they are stored, as in a picture of depth."""
     with _opened(path) as opened:
         return np.array(opened)
+
+
+def is_depth(path: Path) -> bool:
+    """By its 16 bits of grey."""
+    with suppress(BadInputError), _opened(path) as opened:
+        return opened.mode.startswith("I")
+    return False
 
 
 def _coloured(picture: Image.Image) -> Image.Image:

@@ -62,7 +62,7 @@ def of_folder(root: Path) -> Scan:
         ):
             folders.setdefault(path.parent, {})[path.name.lower()] = path
     exports = [its for its in folders.values() if _named(its, r"(frame|depth)_\d+\.(json|png)")]
-    frames = [its for its in folders.values() if _named(its, r"depth\.png|meta\.json|colou?r\.\w+")]
+    frames = [its for its in folders.values() if _named(its, r"depth\.png|meta\.json")]
     if len(exports) > 1:
         raise BadInputError("This holds several scans. Give each by itself.")
     if exports or frames:
@@ -77,24 +77,37 @@ def _loose(every: list[Path]) -> Scan:
     photos = [path for path in every if pictures.is_picture(path)]
     texts = [path for path in every if tables.is_table(path.name) or path.suffix == ".xyz"]
     bare = [path for path in every if clouds.format_of(path)]
-    if len(photos) == len(texts) == 1:
-        return Scan("frame", [Shot(partial(_with_table, photos[0], texts[0]))])
+    if len(photos) == 1 and len(points := list(filter(_has_numbers, texts))) == 1:
+        return Scan("frame", [Shot(partial(_with_table, photos[0], points[0]))])
     if len(bare) == 1:
         unused = ["Its photos have no depth or poses, so they were not searched."] * bool(photos)
         return Scan("cloud", cloud=bare[0], notes=unused)
     if bare or not 0 < len(photos) <= MAX_PHOTOS:
         raise BadInputError(f"It needs one scan, one cloud, or from 1 to {MAX_PHOTOS} photos.")
-    unused = ["Its tables were not used. Give one photo with one table."] * bool(texts)
+    if ahead := next(filter(pictures.is_depth, photos), None):
+        raise BadInputError(
+            f"{ahead.name} holds depth, with no intrinsics that can be read. Give each frame a "
+            "folder, with color.jpg, depth.png and meta.json."
+        )
+    unused = [
+        f"{each.name} was not used. Points need one photo, and one table." for each in texts[:1]
+    ]
     return Scan("photos", [Shot(partial(_photo, p, p.name)) for p in photos], notes=unused)
+
+
+def _has_numbers(text: Path) -> bool:
+    """Or it is a note."""
+    with text.open("rb") as file:
+        return len(re.findall(rb"\d[\s,;|\"]", file.read(8192).replace(b"\0", b""))) > 20
 
 
 def _named(files: Files, pattern: str) -> list[Path]:
     return [path for name, path in files.items() if re.fullmatch(pattern, name)]
 
 
-def _photo(path: Path, name: str) -> View:
+def _photo(path: Path, name: str, is_turned: bool = True) -> View:
     try:
-        return View(name, *pictures.fitted(path, PHOTO_PX))
+        return View(name, *pictures.fitted(path, PHOTO_PX, is_turned))
     except pictures.NotAPictureError as error:
         raise pictures.NotAPictureError(f"{name}: {error}") from error
 
@@ -178,30 +191,37 @@ def _rgbd(
 
 
 def _with_table(photo: Path, table: Path) -> View:
-    view, rows = _photo(photo, photo.name), _rows(table)
+    """U and V are of the photo as its sensor stored it, unless they fit it only upright."""
+    view, rows = _photo(photo, photo.name, False), _rows(table)
     rows = rows[np.isfinite(rows).all(1) & rows[:, :3].any(1)]
     if len(rows) < 10:
         raise BadInputError(f"{table.name} has almost no points with depth.")
     _check_metres(np.linalg.norm(rows[:, :3], axis=1), f"the units of {table.name}")
     is_in_pixels = np.quantile(rows[:, 3:], 0.95) > 2
+    if is_in_pixels and (np.ptp(rows[:, 3]) > np.ptp(rows[:, 4])) != (view.size[0] > view.size[1]):
+        view = _photo(photo, photo.name)
     places = (
         (rows[:, 3:] + 0.5) / np.multiply(view.size, view.scale) if is_in_pixels else rows[:, 3:]
     )
     if (is_inside := (abs(places - 0.5) <= 0.5).all(1)).mean() < 0.3:
         raise BadInputError(f"Most of {table.name}'s U and V lie outside {photo.name}.")
+    if places.min() < 0.02 and places.max() < 0.55:
+        raise BadInputError(f"{table.name}'s U and V are for a smaller picture than {photo.name}.")
     points = PointTable(places[is_inside], rows[is_inside, :3])
     return View(view.name, view.pixels, view.scale, points)
 
 
 def _rows(table: Path) -> Floats:
     """With a header in any order, or else five numbers a line."""
-    cells: Iterable[tuple[int, list[str]]]
     with suppress(tables.NoHeaderError):
         named = tables.rows(table, _COLUMNS, _COLUMNS, table.name)
         return _parsed(((line, [row.get(c, "") for c in _COLUMNS]) for line, row in named), table)
     lines = (each.replace(",", ".") if ";" in each else each for each in tables.lines(table))
-    cells = enumerate((re.findall(r"[^\s,;]+", each) for each in lines), 1)
-    return _parsed(((n, its) for n, its in cells if its and (n > 1 or not its[0].isalpha())), table)
+    cells = [(n, its) for n, e in enumerate(lines, 1) if (its := re.findall(r"[^\s,;/#]+", e))]
+    first = [tables.name(each) for each in cells[0][1]]
+    if sorted(first) == sorted(_COLUMNS):
+        return _parsed(cells[1:], table)[:, [first.index(each) for each in _COLUMNS]]
+    return _parsed(cells, table)
 
 
 def _parsed(cells: Iterable[tuple[int, list[str]]], table: Path) -> Floats:

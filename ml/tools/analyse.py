@@ -101,8 +101,8 @@ def survey(
         tools = look(view.pixels, least * (_GLIMPSE if is_scan else 1))
         return view, [*_tools(frame, view, tools, method), *_people(frame, view)]
 
-    sightings, faults, frames, outlooks, sizes = [], [], {}, {}, {}
-    with ThreadPoolExecutor(2) as pool:
+    sightings, faults, frames, outlooks = [], [], {}, {}
+    with ThreadPoolExecutor(finding.THREADS) as pool:
         for start in range(0, len(chosen), _AT_ONCE):
             progress(start / len(chosen))
             some = chosen[start : start + _AT_ONCE]
@@ -113,16 +113,16 @@ def survey(
                 view, seen = result
                 take(view)
                 sightings += seen
-                frames[frame], sizes[frame] = (view.name, view.scale), view.size
+                frames[frame] = view.name, view.scale
                 if view.pose is not None and isinstance(its := view.depth, DepthImage):
                     every = len(its.ahead_m) // 48 + 1
                     coarse = replace(its, ahead_m=its.ahead_m[::every, ::every].copy())
-                    outlooks[frame] = Outlook(view.pose, coarse)
+                    outlooks[frame] = Outlook(view.pose, coarse, view.size)
     if not frames:
         raise faults[0]
     notes = [f"{len(faults)} of its pictures could not be searched. {each}" for each in faults[:1]]
     single = [Pin([each], each.tool.score) for each in sightings]
-    found = pins.merged(sightings, outlooks, sizes) if is_scan else single
+    found = pins.merged(sightings, outlooks) if is_scan else single
     found = sorted((pin for pin in found if pin.score >= least), key=lambda pin: -pin.score)
     return Survey(found, frames, scan.notes + notes)
 
@@ -143,6 +143,8 @@ def _tools(frame: int, view: View, tools: list[Tool], method: str) -> Iterator[S
     """What is far too large or small to be that tool is something else."""
     for tool in tools:
         sighting = _sighting(frame, view, tool, locating.locate(tool, view, method))
+        if view.pose is not None and sighting.range_m > pins.RANGE_M:
+            continue
         is_sized = sighting.position is not None and method == locating.DEFAULT
         if not is_sized or 0.04 < sighting.length_m < LONGEST_M.get(tool.label, 2.5):
             yield sighting

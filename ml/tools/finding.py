@@ -17,7 +17,7 @@ from ml.detection.detector import Detector
 from ml.tools import crops
 from ml.tools.classes import kind
 
-TILE_PX = 640
+THREADS, TILE_PX = 2, 640
 _SIDES_PX = (224, 320, 448)
 _MOST_CHECKED = 60
 _OVERRULED = 0.7  # what a score counts for when the two networks name different tools
@@ -34,8 +34,8 @@ class Tool:
 
 class Finder:
     def __init__(self, model: cards.Model) -> None:
-        self.detector, self.labels = Detector.of(model), model.card.labels
-        self.classifier = runtime.Session(runtime.exported(model, "ml.tools.export"))
+        self.detector, self.labels = Detector.of(model, THREADS), model.card.labels
+        self.classifier = runtime.Session(runtime.exported(model, "ml.tools.export"), 1, THREADS)
 
     def in_photo(self, pixels: Pixels, least: float) -> list[Tool]:
         """At several sizes. A large one is also searched in tiles, for what is small in it."""

@@ -12,7 +12,7 @@ from ml.media.depth import View
 from ml.tools.pins import RANGE_M
 
 VOXEL_M = 0.015
-AXES = {"y": np.array([0, 1.0, 0]), "z": np.array([0, 0, 1.0])}
+AXES = {"y": np.array([0, 1.0, 0]), "-y": np.array([0, -1.0, 0]), "z": np.array([0, 0, 1.0])}
 _FLAT_M, _LEVEL = 0.02, 0.9
 _SAMPLED = 40_000
 
@@ -109,6 +109,14 @@ def thinned(its: Map, most: int) -> tuple[Floats, Pixels | None]:
         voxel_m *= np.clip((len(cloud.points) / most) ** 0.5, 1.15, 4)
     points, colours = _arrays(cloud)
     return points, None if its.colours is None else colours
+
+
+def ground(its: Map) -> Floats:
+    """The lowest point in each square of the plan, so that a ramp or a step is floor too."""
+    side_m = max(0.1, float(np.ptp(_some(its.points)[:, :2], axis=0).max()) / 500)
+    points = its.points[np.argsort(its.points[:, 2])]
+    x, y = (points[:, :2] // side_m).astype(np.int64).T
+    return points[np.unique(x * 2**32 + y, return_index=True)[1]]
 
 
 def _seen_floor(points: Floats) -> tuple[Floats, Floats, bool]:

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from ml.detection import boxes
 from ml.detection.boxes import Floats
 from ml.media.depth import DepthImage
 from ml.tools.classes import PERSON, kind
 from ml.tools.finding import Tool
 
 RANGE_M = 3.5  # farther than this, a hand tool is too small to be found
-_WITNESSES = 3  # a pin's score is that of its best sightings, if so many frames could see it
+_WITNESSES = 3  # a pin's score is the mean of at least so many of its best sightings
+_LINES_MEET_M = 0.15
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Outlook:
 
     pose: Floats
     depth: DepthImage
+    size: tuple[int, int]
+
+    def line_to(self, tool: Tool) -> Floats:
+        """Points along the way that it looked, for a tool that had no depth."""
+        ray = [*(boxes.centres(tool.box) / self.size - self.depth.centre) / self.depth.focal, 1]
+        return np.outer(np.arange(0.3, RANGE_M, 0.05), self.pose[:3, :3] @ ray) + self.pose[:3, 3]
 
     def place_of(self, position: Floats) -> tuple[Floats, Floats]:
         """Where it is in the picture, (1, 2), and in the camera's axes, (1, 3)"""
@@ -94,56 +103,51 @@ class Pin:
         return np.array([each.position for each in placed]), np.array([e.weight for e in placed])
 
 
-def merged(
-    sightings: Sequence[Sighting], outlooks: dict[int, Outlook], sizes: dict[int, tuple[int, int]]
-) -> list[Pin]:
+def merged(sightings: Sequence[Sighting], outlooks: dict[int, Outlook]) -> list[Pin]:
     """Two things in one frame are never one. Each pin's score says how well its frames agree."""
     pins: list[Pin] = []
     for sighting in sorted(sightings, key=lambda each: (each.position is None, -each.weight)):
         free = [pin for pin in pins if all(s.frame != sighting.frame for s in pin.sightings)]
-        costs = [
-            _cost(sighting, pin, outlooks[sighting.frame], sizes[sighting.frame]) for pin in free
-        ]
+        costs = [_cost(sighting, pin, outlooks) for pin in free]
         if min(costs, default=1) < 1:
             free[int(np.argmin(costs))].add(sighting)
         else:
             pins.append(Pin([sighting]))
     for pin in pins:
-        could = len(outlooks)
-        if (position := pin.position) is not None:
+        needed = min(len(outlooks), _WITNESSES)
+        if (position := pin.position) is not None and pin.label != PERSON:  # who may walk away
             could = sum(each.sees(position) for each in outlooks.values())
-        scores = sorted((each.tool.score for each in pin.sightings), reverse=True)
-        needed = min(max(could, 1), max(_WITNESSES, could // 4))
-        pin.score = sum(scores[:needed]) / needed
-    return [pin for pin in pins if not _is_an_echo(pin, pins)]
+            needed = max(min(needed, max(could, 2)), could // 4)
+        pin.score = sum(sorted(each.tool.score for each in pin.sightings)[-needed:]) / needed
+    return [pin for pin in pins if not any(_is_an_echo(pin, other) for other in pins)]
 
 
-def _cost(sighting: Sighting, pin: Pin, outlook: Outlook, size: tuple[int, int]) -> float:
+def _cost(sighting: Sighting, pin: Pin, outlooks: dict[int, Outlook]) -> float:
     """Under 1 if they may be one thing."""
-    label, first = sighting.tool.label, pin.sightings[0]
+    label, first, outlook = sighting.tool.label, pin.sightings[0], outlooks[sighting.frame]
     is_alike = kind(label) == kind(first.tool.label)
     if (label == PERSON) != (first.tool.label == PERSON):
         return 1
     if pin.position is None:
-        return 0.9 if is_alike else 1
+        line = outlook.line_to(sighting.tool)
+        gaps = (cdist(line, outlooks[s.frame].line_to(s.tool)).min() for s in pin.sightings[:3])
+        return 0.5 + max(gaps) / (2 * _LINES_MEET_M) if is_alike else 1
     if sighting.position is None:
-        place, box = outlook.place_of(pin.position)[0][0] * size, sighting.tool.box
+        place, box = outlook.place_of(pin.position)[0][0] * outlook.size, sighting.tool.box
         return 0.5 if is_alike and ((box[:2] < place) & (place < box[2:])).all() else 1
     reach_m = 0.7 if label == PERSON else 0.04 + (0.55 if sighting.is_cut else 0.3) * first.length_m
-    return (
-        float(np.linalg.norm(sighting.position - pin.position)) / reach_m * (1 if is_alike else 1.4)
-    )
+    far_m = float(np.linalg.norm(sighting.position - pin.position))
+    return far_m / reach_m * (1 if is_alike else 1.4)
 
 
-def _is_an_echo(pin: Pin, pins: list[Pin]) -> bool:
+def _is_an_echo(pin: Pin, other: Pin) -> bool:
     """Part of a surer pin's tool, which no more than one frame took for a second thing."""
+    if other.score <= pin.score or pin.position is None or other.position is None:
+        return False
+    if np.linalg.norm(pin.position - other.position) > 0.5 * other.best.length_m:
+        return False
     frames = {each.frame for each in pin.sightings}
-    return any(
-        other.score > pin.score
-        and pin.position is not None
-        and other.position is not None
-        and (other.label == PERSON) == (pin.label == PERSON)
-        and np.linalg.norm(pin.position - other.position) < 0.5 * other.best.length_m
-        and len(frames & {each.frame for each in other.sightings}) < min(2, len(frames))
-        for other in pins
-    )
+    is_its_own = kind(pin.label) != kind(other.label) and len(frames) >= _WITNESSES
+    if is_its_own or (other.label == PERSON) != (pin.label == PERSON):
+        return False
+    return len(frames & {each.frame for each in other.sightings}) < min(2, len(frames))

@@ -56,7 +56,7 @@ RIGHTS = {
     r"(inspection|element|method|nonconformance|footage|use)-.*|report-print": (INSPECTING,) * 2,
     r"api-footage-uploads-.*": (INSPECTING, INSPECTING),
     r"api-(methods|elements|inspections|nonconformances|footage|uses)-.*": (READERS, INSPECTING),
-    r"scan-place|api-scan-uploads-.*": ({"supervisor", *MANAGERS},) * 2,
+    r"scan-place|walkway-delete|api-scan-uploads-.*": ({"supervisor", *MANAGERS},) * 2,
     r"api-(scans|hazards|walkways)-.*": (READERS, {"supervisor", *MANAGERS}),
     r"api-pins-.*": (READERS, INSPECTING),
     r"span-new": (INSPECTING, INSPECTING),

@@ -86,6 +86,7 @@ def test_a_frame_is_turned_upright_and_its_points_stay_put(quarters):
     [
         ("x,y,z,U,V", "{x},{y},{z},{u},{v}"),
         ("Scan 4\n\nV;U;Z;Y;X", "{v};{u};{z};{y};{x}"),
+        ("U V x y z", "{u} {v} {x} {y} {z}"),
         ("", "{x} {y} {z} {u} {v}"),
     ],
 )
@@ -96,7 +97,8 @@ def test_the_papers_table_reads_however_it_was_saved(frame, head, line):
     text = "\n".join([head, *(line.format(**dict(zip("xyzuv", r, strict=True))) for r in rows)])
     (frame / "table").mkdir()
     (frame / "table/points.csv").write_text(text.replace(".", ",") if ";" in head else text)
-    shutil.copy(frame / "color.png", frame / "table/wall.png")
+    shutil.copy(frame / "color.png", frame / "table")
+    (frame / "table/notes.txt").write_text("Level 2, room 14")
     (tabled,), _ = views(frame / "table")
     assert np.allclose(tabled.depth.at(places), points, atol=1e-6)
 

@@ -33,7 +33,7 @@ def test_a_tool_with_no_depth_is_listed_without_a_position(room, tmp_path):
     for path in folder.glob("depth_*"):
         cv2.imwrite(str(path), np.zeros((192, 256), np.uint16))
     (listed,) = found(folder)
-    assert {pin["label"] for pin in listed} == {"drill", "hammer"}
+    assert sorted(pin["label"] for pin in listed) == sorted(label for label, _ in room.lying)
     assert all(pin["position_m"] is None for pin in listed)
 
 
@@ -56,7 +56,7 @@ def test_two_things_in_one_frame_stay_two_however_near():
     def count(frames):
         at = [np.array([0.05 * (number % 2), 0, 1]) for number in range(len(frames))]
         seen = [pins.Sighting(f, tool, its, 0.3, 1) for f, its in zip(frames, at, strict=True)]
-        return len(pins.merged(seen, dict.fromkeys(frames, blind), dict.fromkeys(frames, (1, 1))))
+        return len(pins.merged(seen, dict.fromkeys(frames, blind)))
 
     assert (count([0, 0, 1, 1, 2, 2]), count(range(6))) == (2, 1)
 

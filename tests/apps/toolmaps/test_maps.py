@@ -149,3 +149,31 @@ def test_a_file_that_is_no_scan_fails_with_the_cause_and_is_kept(acme, scanned):
 
 def test_another_tenants_scan_takes_no_pin(rival, cloud):
     rival.post("pins/", scan=cloud["id"], label="saw", plan_m=[0, 0, 0], expect=400)
+
+
+def test_a_tool_up_a_ramp_is_a_hazard_in_both_walkways_and_one_on_a_bench_is_not(acme, scanned):
+    points = np.random.default_rng(0).random((40_000, 3)) * (10, 3, 0)
+    points[:, 2] = (points[:, 0] - 5).clip(0) / 8
+    points[(abs(points[:, :2] - (2, 1.5)) < 0.4).all(1), 2] = 0.8
+    scan = scanned(rooms.ply(points), "ramp.ply")
+    up, _ = (
+        acme.post("pins/", scan=scan["id"], label="saw", position_m=at)
+        for at in ([9, 1.5, 0.53], [2, 1.5, 0.83])
+    )
+    for outline in (rooms.square((0, 0), 9), rooms.square(up["plan_m"], 1)):
+        acme.post("walkways/", scan=scan["id"], name="A", outline=outline)
+    assert up["plan_m"][2] > 0.4 and hazards(acme) == [up["id"]]
+    assert (
+        acme.owner.get(f"{acme.pages}scans/{scan['id']}/").text.count("1 possible trip hazard. ")
+        == 2
+    )
+
+
+def test_an_answered_item_returns_only_for_a_new_hazard(acme, cloud):
+    first, _ = (pinned(acme, cloud, [x, 0, 0])["id"] for x in (0, 0.2))
+    acme.post("walkways/", scan=cloud["id"], name="A", outline=rooms.square((0, 0), 1))
+    acme.post(f"alerts/{acme.get('alerts/')[0]['id']}/answer/", state="resolved")
+    acme.post(f"hazards/{first}/clear/")
+    assert len(acme.get("alerts/")) == 1
+    acme.patch(f"pins/{first}/", plan_m=[-0.8, 0, 0])
+    assert len(acme.get("alerts/")) == 2 and first in hazards(acme)

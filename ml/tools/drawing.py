@@ -11,7 +11,7 @@ from ml.tools import crops, locating
 from ml.tools.finding import Tool
 from ml.tools.maps import Map
 
-_PLAN_PX, _COLOURS = 1000, 48
+_PLAN_PX, _COLOURS = 1000, 32
 _FLOOR_M, _HEADROOM_M = 0.08, 1.8
 _BOX = (255, 214, 0)
 
@@ -51,7 +51,12 @@ def coloured(points: Floats, colours: Pixels | None) -> Pixels:
 
 
 def by_colour(points: Floats, colours: Pixels) -> tuple[Floats, list[tuple[str, int]]]:
-    """Sorted into a few colours, each with its count: a browser draws those far sooner."""
+    """Sorted into a few colours, each with its count: a browser draws those far sooner.
+
+    Within a colour they are shuffled, so that it can draw only the first few.
+    """
+    order = np.random.default_rng(0).permutation(len(points))
+    points, colours = points[order], colours[order]
     reduced = Image.fromarray(np.ascontiguousarray(colours[None])).quantize(_COLOURS, kmeans=1)
     numbers, palette = np.array(reduced)[0], np.reshape(reduced.getpalette() or (), (-1, 3))
     counts = enumerate(np.bincount(numbers).tolist())

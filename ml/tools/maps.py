@@ -98,11 +98,10 @@ def of_cloud(cloud: Cloud, up: Floats) -> Map:
 
 
 def thinned(its: Map, most: int) -> tuple[Floats, Pixels | None]:
-    """Evenly in space, however dense it was near the scanner."""
-    cloud, voxel_m = (
-        _cloud(its.points, its.colours),
-        float(np.ptp(_some(its.points), axis=0).max()) / 2000,
-    )
+    """Evenly in space, however dense it was near the scanner. A ceiling would hide the room."""
+    is_shown = its.points[:, 2] < _ceiling_m(its)
+    cloud = _cloud(its.points[is_shown], None if its.colours is None else its.colours[is_shown])
+    voxel_m = float(np.ptp(_some(its.points), axis=0).max()) / 2000
     voxel_m = max(voxel_m, float(np.ptp(its.points, axis=0).max()) / 1e8, 1e-4)
     while len(cloud.points) > most:
         cloud = cloud.voxel_down_sample(voxel_m)
@@ -117,6 +116,14 @@ def ground(its: Map) -> Floats:
     points = its.points[np.argsort(its.points[:, 2])]
     x, y = (points[:, :2] // side_m).astype(np.int64).T
     return points[np.unique(x * 2**32 + y, return_index=True)[1]]
+
+
+def _ceiling_m(its: Map) -> float:
+    """Just under a level surface overhead that holds a tenth of the points, if there is one."""
+    heights = _some(its.points)[:, 2]
+    counts, edges = np.histogram(heights, 40, (2, 8))
+    is_large = (counts > 0.1 * len(heights)) & its.has_floor
+    return edges[is_large.argmax()] - 0.3 if is_large.any() else np.inf
 
 
 def _seen_floor(points: Floats) -> tuple[Floats, Floats, bool]:

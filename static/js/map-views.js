@@ -1,13 +1,19 @@
 // A scan's two views, drawn by Plotly. Each reports a click as a place on the plan, or as a pin.
 
 const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const CONFIG = { displayModeBar: false, responsive: true, scrollZoom: true, doubleClick: false };
+const CONFIG = { displayModeBar: false, responsive: true, scrollZoom: true, doubleClick: false, plotGlPixelRatio: Math.min(devicePixelRatio, 2) };
 const frame = () => ({ margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)", uirevision: "kept", font: { family: token("font"), color: token("muted"), size: 11 } });
-const columns = (points) => Object.fromEntries([..."xyz"].map((axis, n) => [axis, points.map((point) => (point ? (point[n] ?? 0.02) : null))]));
+const columns = (points) => Object.fromEntries([..."xyz"].map((axis, n) => [axis, points.map((point) => (point ? (point[n] ?? 0.05) : null))]));
 const pinColour = (pin) => token(pin.is_hazard ? "alarm" : pin.is_person ? "good" : "text");
 const pinSymbol = (pin) => (pin.is_hazard ? "square" : pin.is_person ? "diamond" : "circle");
 const rings = (outlines) => outlines.flatMap((corners) => [...corners, corners[0], null]);
 const NEAR_PX = 18;
+const POINTS_WITHOUT_GPU = 24000;
+
+function hasGpu() {
+  const context = document.createElement("canvas").getContext("webgl", { failIfMajorPerformanceCaveat: true });
+  return Boolean(context) && !/swiftshader|llvmpipe/i.test(context.getParameter(context.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? context.RENDERER));
+}
 
 /** A press that did not turn into a drag. */
 function onTap(element, act) {
@@ -24,10 +30,11 @@ export function orbitView(element, onPick) {
 
   function cloudTraces(floats, colours) {
     const count = floats.length / 3;
-    const size = Math.min(Math.max(700 / Math.sqrt(count), 1.8), 4);
+    const share = hasGpu() ? 1 : Math.min(POINTS_WITHOUT_GPU / count, 1);
+    const size = Math.min(Math.min(element.clientWidth, 800) * 0.36 / Math.sqrt(count * share), 2.5);
     let start = 0;
     return colours.map(([color, length]) => {
-      const [x, y, z] = [0, 1, 2].map((axis) => floats.subarray(axis * count + start, axis * count + start + length));
+      const [x, y, z] = [0, 1, 2].map((axis) => floats.subarray(axis * count + start, axis * count + start + Math.ceil(length * share)));
       start += length;
       return { type: "scatter3d", mode: "markers", x, y, z, marker: { color, size, symbol: "square" }, hoverinfo: "none" };
     });
@@ -37,24 +44,24 @@ export function orbitView(element, onPick) {
 
   return async function draw({ map, floats, chosen, marks }) {
     const [x1, y1, x2, y2] = map.extent;
-    stems = Math.hypot(x2 - x1, y2 - y1) / 16;
+    stems = Math.hypot(x2 - x1, y2 - y1) / 11;
     map.traces ??= cloudTraces(floats, map.colours);
     const heads = map.pins.map(({ at: [x, y, z] }) => [x, y, z + stems]);
     const line = (points, color, width) => ({ type: "scatter3d", mode: "lines", ...columns(points), line: { color, width }, hoverinfo: "skip" });
     const traces = [
       ...map.traces,
-      line(rings(map.walkways), token("accent"), 7),
+      line(rings(map.walkways), token("accent"), 5),
       line(map.pins.flatMap((pin, n) => [pin.at, heads[n], null]), token("text"), 3),
       { ...line(marks, token("accent"), 6), mode: "lines+markers", marker: { size: 4 } },
       {
         ...{ type: "scatter3d", mode: "markers", ...columns(heads), hoverinfo: "none", customdata: map.pins.map((pin) => pin.id) },
-        marker: { color: map.pins.map(pinColour), symbol: map.pins.map(pinSymbol), size: map.pins.map((pin) => (pin.id === chosen ? 24 : 15)), opacity: 1 },
+        marker: { color: map.pins.map(pinColour), symbol: map.pins.map(pinSymbol), size: map.pins.map((pin) => (pin.id === chosen ? 15 : 10)), opacity: 1 },
       },
     ];
     const axis = { visible: false, showspikes: false };
     const labelled = map.pins.map((pin, n) => [pin, heads[n]]).filter(([pin]) => map.pins.length <= 40 || pin.id === chosen);
-    const annotations = labelled.map(([pin, [x, y, z]]) => ({ x, y, z, text: pin.name, showarrow: false, yshift: 19, borderpad: 2, bgcolor: token(pin.id === chosen ? "accent" : "surface"), font: { color: token(pin.id === chosen ? "on-accent" : "text") } }));
-    const eye = element.clientWidth < element.clientHeight * 1.2 ? 1.3 : 0.95;
+    const annotations = labelled.map(([pin, [x, y, z]]) => ({ x, y, z, text: pin.name, showarrow: false, yshift: 19, borderpad: 2, bgcolor: token(pin.id === chosen ? "accent" : pin.is_hazard ? "alarm" : "surface"), font: { color: pin.id === chosen ? token("on-accent") : pin.is_hazard ? "#fff" : token("text") } }));
+    const eye = element.clientWidth < element.clientHeight * 1.2 ? 1.05 : 0.72;
     const camera = { eye: { x: 0.5 * eye, y: -1.5 * eye, z: 1.5 * eye }, center: { x: 0, y: 0, z: -0.2 } };
     await Plotly.react(element, traces, { ...frame(), scene: { aspectmode: "data", dragmode: "turntable", xaxis: axis, yaxis: axis, zaxis: axis, camera, annotations } }, CONFIG);
     if (isListening) return;

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Open3D and pye57 have no build for 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # Most of what is installed is never imported, so Python is left to compile the rest on first use.
 PIP := $(BIN)/pip install --no-compile -c constraints.txt

@@ -68,21 +68,21 @@ mqtt-broker: | browser
 rtsp-server: | $(BIN)/pip
 	@sh scripts/need-mediamtx "$(CURDIR)/.venv/mediamtx"
 
-$(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SitePortal needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/need-package python3-venv
-	$(PYTHON) -m venv .venv
+$(BIN)/pip: .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || { echo "SitePortal needs Python 3.14. Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/need-package $(notdir $(PYTHON))-venv
+	$(PYTHON) -m venv --clear .venv
 
 .venv/installed: .venv/system-packages .venv/python-packages
 	-$(BIN)/siteportal fetch
 	@touch $@
 
-.venv/system-packages: pyproject.toml | $(BIN)/pip
+.venv/system-packages: pyproject.toml $(BIN)/pip
 	@sh scripts/need-libraries
 	-@sh scripts/need-fonts
 	@touch $@
 
-.venv/python-packages: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/python-packages: pyproject.toml constraints.txt $(BIN)/pip
 	$(PIP) -e .
 	@touch $@
 

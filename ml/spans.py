@@ -17,10 +17,10 @@ class Span:
     end_s: float
     score: float = 1.0
 
-    def shifted(self, by_s: float) -> "Span":
+    def shifted(self, by_s: float) -> Span:
         return replace(self, start_s=self.start_s + by_s, end_s=self.end_s + by_s)
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         """Whether both have one label and share some time."""
         return self.label == other.label and (
             self.start_s < other.end_s and other.start_s < self.end_s

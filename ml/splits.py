@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -18,10 +18,9 @@ class Item(Protocol):
     def session(self) -> str: ...
 
 
-Some = TypeVar("Some", bound=Item)
-
-
-def split(examples: Sequence[Some], fold: int, count: int) -> tuple[list[Some], list[Some]]:
+def split[Some: Item](
+    examples: Sequence[Some], fold: int, count: int
+) -> tuple[list[Some], list[Some]]:
     """All but one fold, and that fold."""
     pairs = list(zip(examples, folds(examples, count), strict=True))
     return [e for e, its in pairs if its != fold], [e for e, its in pairs if its == fold]

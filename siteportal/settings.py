@@ -75,7 +75,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -111,20 +111,18 @@ FORM_RENDERER = "apps.web.forms.Renderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static", ("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
-        "style-src": [
-            "'self'",
-            # Plotly adds two: an empty one that it fills through the CSSOM, and one for its maps.
-            "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='",
-            "'sha256-+T/hjl2XrgJTzSRmeB5fsPRFBPiVBrjXputZE8EKXwg='",
-        ],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": ["'self'"],
+    "img-src": ["'self'", "data:"],
+    "style-src": [
+        "'self'",
+        # Plotly adds two: an empty one that it fills through the CSSOM, and one for its maps.
+        "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='",
+        "'sha256-+T/hjl2XrgJTzSRmeB5fsPRFBPiVBrjXputZE8EKXwg='",
+    ],
+    "base-uri": ["'none'"],
+    "form-action": ["'self'"],
+    "frame-ancestors": ["'none'"],
 }
 
 DATABASES = {
@@ -166,9 +164,19 @@ ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_SESSION_REMEMBER = True
 
 HAS_MAIL = bool(env.str("SITEPORTAL_EMAIL_URL", ""))
-vars().update(env.email_url_config(env.str("SITEPORTAL_EMAIL_URL", "") or "dummymail://"))
+_mail = env.email_url_config(env.str("SITEPORTAL_EMAIL_URL", "") or "dummymail://")
+_server = {
+    **{name: _mail.get(f"EMAIL_{name.upper()}") for name in ("host", "port", "use_tls", "use_ssl")},
+    **{
+        "username": _mail["EMAIL_HOST_USER"],
+        "password": _mail["EMAIL_HOST_PASSWORD"],
+        "timeout": 10,
+    },
+}
+MAILERS = {
+    "default": {"BACKEND": _mail["EMAIL_BACKEND"], "OPTIONS": _server if _server["host"] else {}}
+}
 DEFAULT_FROM_EMAIL = env.str("SITEPORTAL_EMAIL_FROM", "siteportal@localhost")
-EMAIL_TIMEOUT = 10
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

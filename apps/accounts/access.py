@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Any, TypeVar
-
-View = TypeVar("View", bound=Callable[..., Any])
+from typing import Any
 
 
 class Right(StrEnum):
@@ -28,7 +26,7 @@ class Access:
     read: Right
     write: Right
 
-    def __call__(self, view: View) -> View:
+    def __call__[View: Callable[..., Any]](self, view: View) -> View:
         view.access = self  # type: ignore[attr-defined]
         return view
 

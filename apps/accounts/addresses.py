@@ -76,7 +76,7 @@ def _resolved(host: str) -> list[Address]:
     try:
         asked = pool.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
         return list(dict.fromkeys(ip_address(each[4][0]) for each in asked.result(_LOOK_UP_S)))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise BadInputError(f"The name {host} cannot be found. Check its spelling.") from None
     finally:
         pool.shutdown(wait=False)

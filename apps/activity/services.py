@@ -1,7 +1,7 @@
 """A person's decision on a span, with its effect on alerts and inspections."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,8 +10,6 @@ from apps.accounts.models import User
 from apps.recordings import decisions, senses
 from apps.recordings.models import Recording, Span
 from ml.spans import Interval
-
-Result = TypeVar("Result")
 
 
 @transaction.atomic
@@ -22,7 +20,7 @@ def add_span(actor: User, recording: Recording, label: str, start_ts: float, end
 
 
 @transaction.atomic
-def decide(
+def decide[Result](
     decision: Callable[..., Result],
     span: Span,
     actor: User,

@@ -60,7 +60,7 @@ class Camera(Sensor):  # type: ignore[django-manager-missing]
         return f"camera:{self.pk}"
 
     @property
-    def state(self) -> "Camera.State":
+    def state(self) -> Camera.State:
         """Worked out from the time, so that silence can never read as watching."""
         now = time.time()
         if not self.sealed:

@@ -24,7 +24,7 @@ class RowField(forms.ModelChoiceField):
         super().__init__(None, **kwargs)
         self.rows = rows
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "RowField":
+    def __deepcopy__(self, memo: dict[int, Any]) -> RowField:
         field = forms.Field.__deepcopy__(self, memo)
         field.queryset = self.rows()
         return field

@@ -30,7 +30,7 @@ def in_use() -> cards.Model | None:
 def load(project: Project, actor: User, card: bytes, weights: bytes) -> StepModel:
     try:
         given = cards.Card(**json.loads(card[:_MOST_CARD_BYTES]))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise ValidationError({"card": "This is not a model's card.json."}) from None
     try:
         cards.check(given, weights, STEPS, "This")

@@ -56,7 +56,7 @@ class Permit(InProject):  # type: ignore[django-manager-missing]
         return self.start_ts, min(self.end_ts, self.revoked_ts or self.end_ts)
 
     @property
-    def state(self) -> "Permit.State":
+    def state(self) -> Permit.State:
         if self.revoked_ts:
             return self.State.REVOKED
         if time.time() >= self.end_ts:

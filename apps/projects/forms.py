@@ -24,7 +24,7 @@ class AreaField(forms.ModelChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(Area.objects.none(), required=False, empty_label=WHOLE_SITE, **kwargs)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "AreaField":
+    def __deepcopy__(self, memo: dict[int, Any]) -> AreaField:
         field = super().__deepcopy__(memo)
         field.queryset = Area.objects.all()
         return field

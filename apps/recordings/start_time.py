@@ -67,7 +67,7 @@ def _read(text: str) -> list[float]:
             moments = [datetime.fromisoformat(clock.isoformat() + zone).timestamp()]
         else:
             moments = [moment.timestamp()]
-    except (ValueError, ValidationError):
+    except ValueError, ValidationError:
         return []
     # A recorder whose clock was never set counts from 2000 or so.
     return [ts for ts in moments if year >= 2015 and ts < time.time() + FUTURE_SLACK_S]

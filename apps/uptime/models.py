@@ -12,7 +12,7 @@ class Portal(models.Model):
     heartbeat_error = models.CharField(max_length=400, blank=True)
 
     @classmethod
-    def one(cls) -> "Portal":
+    def one(cls) -> Portal:
         return cls.objects.get_or_create(pk=1)[0]
 
     @classmethod

@@ -69,13 +69,13 @@ class Watcher:
             post = self.posts.pop(pk)
             _for(post.camera, post.stop)
 
-    def _tend(self, camera: Camera, post_for: Callable[[Camera], "Post"]) -> None:
+    def _tend(self, camera: Camera, post_for: Callable[[Camera], Post]) -> None:
         if camera.pk not in self.posts:
             self.posts[camera.pk] = post_for(camera)
         self.posts[camera.pk].brief(camera)
         self.posts[camera.pk].tend(time.time())
 
-    def _load(self) -> Callable[[Camera], "Post"]:
+    def _load(self) -> Callable[[Camera], Post]:
         """Only once there is a camera, and before leasing it: the first time takes a while."""
         from apps.watch.post import Post
         from ml.excavation import guard

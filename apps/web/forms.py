@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -14,8 +14,6 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.web import times
-
-Result = TypeVar("Result")
 
 
 class Renderer(TemplatesSetting):
@@ -70,7 +68,7 @@ def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
 
 
-def submit(form: forms.BaseForm, service: Callable[..., Result]) -> Result | None:
+def submit[Result](form: forms.BaseForm, service: Callable[..., Result]) -> Result | None:
     """Call the service with a valid form's fields. Its refusal becomes the form's error."""
     if not form.is_valid():
         return None

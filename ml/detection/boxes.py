@@ -18,27 +18,27 @@ class Boxes:
     scores: Floats = field(default_factory=lambda: np.zeros(0))  # (n,)
 
     @staticmethod
-    def certain(xyxy: ArrayLike, labels: Sequence[str]) -> "Boxes":
+    def certain(xyxy: ArrayLike, labels: Sequence[str]) -> Boxes:
         corners = np.asarray(xyxy, float).reshape(-1, 4)
         return Boxes(corners, np.array(labels, str), np.ones(len(labels)))
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, which: Any) -> "Boxes":
+    def __getitem__(self, which: Any) -> Boxes:
         return Boxes(self.xyxy[which], self.labels[which], self.scores[which])
 
-    def of(self, labels: Collection[str]) -> "Boxes":
+    def of(self, labels: Collection[str]) -> Boxes:
         return self[np.array([label in labels for label in self.labels.tolist()], bool)]
 
-    def moved(self, scale: Any = 1.0, shift: Any = 0.0) -> "Boxes":
+    def moved(self, scale: Any = 1.0, shift: Any = 0.0) -> Boxes:
         """Each of `scale` and `shift` is a number, or one for x and one for y."""
         return replace(self, xyxy=(self.xyxy.reshape(-1, 2, 2) * scale + shift).reshape(-1, 4))
 
-    def clipped(self, width: float, height: float) -> "Boxes":
+    def clipped(self, width: float, height: float) -> Boxes:
         return replace(self, xyxy=self.xyxy.clip(0, (width, height, width, height)))
 
-    def mirrored(self, width: float) -> "Boxes":
+    def mirrored(self, width: float) -> Boxes:
         xyxy = self.moved((-1, 1), (width, 0)).xyxy
         return replace(self, xyxy=xyxy[:, [2, 1, 0, 3]])
 

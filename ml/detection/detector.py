@@ -30,7 +30,7 @@ class Detector:
         self.is_rival = np.isin(self.labels, rivals)
 
     @staticmethod
-    def of(model: Model, at_once: int = 1) -> "Detector":
+    def of(model: Model, at_once: int = 1) -> Detector:
         onnx = runtime.exported(model, "ml.detection.export")
         return Detector(onnx, model.card.labels, model.card.network["rivals"], at_once)
 

@@ -5,7 +5,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,11 +15,8 @@ from torch.utils.data import DataLoader, Dataset
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _RATES = {"trunk": 3e-4, "rest": 2.5e-3}
 
-Net = TypeVar("Net", bound=nn.Module)
-Batch = TypeVar("Batch")
 
-
-class Learner(Generic[Net]):
+class Learner[Net: nn.Module]:
     """Keeps a running average of the weights, which does better than the last step's."""
 
     def __init__(self, network: Net, steps: int, pace: float, trunk_waits: int = 0) -> None:
@@ -38,7 +35,7 @@ class Learner(Generic[Net]):
         mean = get_ema_multi_avg_fn(max(1 - 100 / steps, 0))
         self.average = AveragedModel(network, multi_avg_fn=mean, use_buffers=True)
 
-    def learn(
+    def learn[Batch](
         self,
         batches: Iterable[Batch],
         loss_of: Callable[[Batch], Tensor],
@@ -59,10 +56,13 @@ class Learner(Generic[Net]):
         return copy.deepcopy(self.average.module).cpu().eval()  # type: ignore[return-value]
 
 
-def drawn(batches: Dataset[Batch], steps: range) -> Iterator[Batch]:
+def drawn[Batch](batches: Dataset[Batch], steps: range) -> Iterator[Batch]:
     """While a GPU learns, the other cores draw."""
     helpers = (os.cpu_count() or 1) - 1 if DEVICE == "cuda" and steps else 0
-    yield from DataLoader(batches, None, sampler=steps, num_workers=helpers)
+    start = "fork" if helpers else None  # or each helper would be sent a copy of every photo
+    yield from DataLoader(
+        batches, None, sampler=steps, num_workers=helpers, multiprocessing_context=start
+    )
 
 
 def quickly() -> torch.autocast:

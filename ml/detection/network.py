@@ -45,7 +45,7 @@ class Network(nn.Module):
         body.requires_grad_(False).blocks[_FROZEN_STAGES:].requires_grad_(True)
         self.trunk, self.scaling = body, Scaling(body)
         fine, middle, coarse = _WIDTHS
-        self.sides = nn.ModuleList(map(Conv, body.feature_info.channels(), _WIDTHS))
+        self.sides = nn.ModuleList(map(Conv, body.feature_info.channels(), _WIDTHS, strict=True))
         self.context = nn.Sequential(SPPF(coarse, coarse), C2PSA(coarse, coarse))
         self.down = nn.ModuleList([C3k2(coarse + middle, middle), C3k2(middle + fine, fine)])
         self.shrink = nn.ModuleList([Conv(fine, fine, 3, 2), Conv(middle, middle, 3, 2)])
@@ -54,7 +54,7 @@ class Network(nn.Module):
         self.head.stride = torch.tensor(_STRIDES)
         self.head.bias_init()
 
-    def train(self, mode: bool = True) -> "Network":
+    def train(self, mode: bool = True) -> Network:
         super().train(mode)
         self.trunk.eval()  # batches are too small to improve on ImageNet's statistics
         return self

@@ -38,7 +38,7 @@ class Forest:
         return {f"{name}.{field}": array for field, array in asdict(self).items()}
 
     @staticmethod
-    def of(model: cards.Model, name: str) -> "Forest":
+    def of(model: cards.Model, name: str) -> Forest:
         stored = safetensors.numpy.load_file(model.folder / cards.WEIGHTS)
         return Forest(*(stored[f"{name}.{field.name}"] for field in fields(Forest)))
 

@@ -78,7 +78,7 @@ def shown_for_s(frame: VideoFrame) -> float:
 def decoded(decoder: VideoCodecContext, packet: av.Packet | None) -> list[VideoFrame]:
     try:
         found = decoder.decode(packet)
-    except (av.InvalidDataError, av.error.PatchWelcomeError, av.error.ArgumentError):
+    except av.InvalidDataError, av.error.PatchWelcomeError, av.error.ArgumentError:
         return []
     for frame in found:
         frame.opaque = float(decoder.sample_aspect_ratio or 1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +31,6 @@ _PERSON, _PERHAPS = 0.4, 0.15  # the second needs BlazePose to agree
 _LEAST_PX = 48  # of somebody's height, for BlazePose to be worth trying
 _MOST_SKELETONS = 3
 _FROM_COCO = [0, 0, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3]
-
-Item = TypeVar("Item")
 
 
 @dataclass
@@ -64,7 +62,7 @@ def frames(pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:
     return _by_blazepose(detector, _ahead(iter(pictures)))
 
 
-def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+def _ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Decoding goes on in a second thread."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(list, islice(items, 6))

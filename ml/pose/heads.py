@@ -37,7 +37,7 @@ def figure(joints: Floats | None, size_px: tuple[int, int] = (640, 400)) -> Pixe
     picture = np.full((size_px[1], size_px[0], 3), 240, np.uint8)
     if joints is not None and (is_seen := joints[:, 2] >= SEEN).any():
         box = skeletons.box(joints)
-        scale = 0.8 * size_px[1] / max(np.ptp(box.reshape(2, 2), axis=0).max(), 1e-6)
+        scale = 0.8 * size_px[1] / np.ptp(box.reshape(2, 2), axis=0).max(initial=1e-6)
         places = (joints[:, :2] - box.reshape(2, 2).mean(0)) * scale + np.array(size_px) / 2
         bones = np.stack([places, places[list(PARENTS)]], 1)[is_seen & is_seen[list(PARENTS)]]
         cv2.polylines(picture, list(bones.astype(np.int32)), False, (47, 91, 215), 4, cv2.LINE_AA)

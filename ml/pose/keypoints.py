@@ -94,7 +94,7 @@ def _openpose_frames(numbered: dict[int, Path], rate_hz: float) -> Iterator[Fram
                 for each in json.loads(path.read_bytes())["people"]
             ]
             people = [each.reshape(-1, 3)[_LAYOUTS[each.size]] for each in listed]
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise BadInputError(
                 f"{path.name} is not OpenPose's JSON, with 18 or 25 joints."
             ) from None

@@ -62,7 +62,7 @@ def worker(posture: str, stride: float = 0, stoop: float = 0, lift: float = 0) -
         rod(brow + along(0.6 * lean, 0.06), brow + along(0.6 * lean, 0.12), 0.115, Coat.STEEL, 0.5),
     ]
     whole = together(pieces)
-    return whole.placed(frame((0, 0, -whole.vertices[:, 2].min())))
+    return whole.placed(frame((0, 0, -float(whole.vertices[:, 2].min()))))
 
 
 def clothes(rng: Generator) -> Paint:

@@ -9,8 +9,8 @@ from ml.simulate import site
 
 
 def floor(rng: Generator, size: tuple[int, int]) -> Pixels:
-    rough = site.ground(rng, size).astype(np.float32)
-    rough = 1 + (rough / rough.mean((0, 1)) - 1) * rng.uniform(0.1, 1)
+    ground = site.ground(rng, size).astype(np.float32)
+    rough = 1 + (ground / ground.mean((0, 1)) - 1) * rng.uniform(0.1, 1)
     colours = rng.uniform(50, 235, (2, 1)) * rng.normal(1, rng.choice((0.03, 0.15)), (2, 3))
     pattern = np.zeros(size[::-1], np.uint8)
     if rng.random() < 0.5:

@@ -66,7 +66,7 @@ class Rig:
         links = [self.tracks, self.body, self.boom, self.stick, self.tool]
         return together(
             [
-                *map(Mesh.placed, links, (tracks, body, boom, stick, tool)),
+                *map(Mesh.placed, links, (tracks, body, boom, stick, tool), strict=True),
                 *self._rams(body, boom, stick, tool),
             ]
         )

@@ -41,7 +41,7 @@ class Routine:
             return replace(pose, height_m=pose.height_m + 0.04 * np.sin(time_s * 47))
         return pose
 
-    def until(self, duration_s: float, *moves: Callable[["Routine"], None]) -> "Routine":
+    def until(self, duration_s: float, *moves: Callable[[Routine], None]) -> Routine:
         while self.duration_s < duration_s:
             moves[self.rng.integers(len(moves))](self)
         return self

@@ -34,10 +34,10 @@ class Mesh:
     coats: NDArray[np.integer]  # (m,)
     parts: NDArray[np.integer]  # (m,): which box each face counts towards, or NO_PART
 
-    def placed(self, matrix: Floats) -> "Mesh":
+    def placed(self, matrix: Floats) -> Mesh:
         return replace(self, vertices=moved(self.vertices, matrix))
 
-    def counted_as(self, part: int) -> "Mesh":
+    def counted_as(self, part: int) -> Mesh:
         return replace(self, parts=np.full(len(self.faces), part))
 
 

@@ -34,7 +34,7 @@ class Classifier(nn.Module):
         )
         self.outline = nn.Conv2d(_WIDTHS[-1], 1, 1)
 
-    def train(self, mode: bool = True) -> "Classifier":
+    def train(self, mode: bool = True) -> Classifier:
         super().train(mode)
         self.trunk.eval()
         return self

@@ -18,7 +18,7 @@ def matrix(box: Floats, side_px: int = SIDE_PX) -> Floats:
 
 
 def cut(pixels: Pixels, box: Floats) -> Pixels:
-    if (shrink := SIDE_PX / boxes.sizes(box).max()) < 0.6:  # warping alone would alias
+    if (shrink := SIDE_PX / float(boxes.sizes(box).max())) < 0.6:  # warping alone would alias
         x1, y1, x2, y2 = boxes.grown(box, 2 * MARGIN).clip(0).astype(int)
         pixels = samples.resized(pixels[y1:y2, x1:x2], shrink)
         box = (box - (x1, y1) * 2) * shrink

@@ -69,7 +69,7 @@ def evidence(pixels: Pixels, tool: Tool) -> tuple[Pixels, Pixels]:
     boxed, size = pixels.copy(), pixels.shape[1::-1]
     x1, y1, x2, y2 = tool.box.round().astype(int).tolist()
     cv2.rectangle(boxed, (x1, y1), (x2, y2), _BOX, max(size) // 350 + 1)
-    half = max(0.75 * boxes.sizes(tool.box).max(), 16)
+    half = max(0.75 * float(boxes.sizes(tool.box).max()), 16)
     around = (boxes.centres(tool.box) + np.array([[-half], [half]])).clip(0, size).astype(int)
     (left, top, right, bottom), scale = around.ravel(), 480 / (2 * half)
     close = cv2.resize(pixels[top:bottom, left:right], None, fx=scale, fy=scale)

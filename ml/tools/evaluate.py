@@ -49,7 +49,7 @@ def on_photos(model: Model, tested: Sequence[Outlined], progress: Progress) -> d
                 for method, region in locating.REGIONS.items():
                     chosen = crops.restored(region(tool), box, truth.shape[::-1]) > 0.5
                     both = (chosen & truth).sum()
-                    shares[method].append((both / max(chosen.sum(), 1), both / truth.sum()))
+                    shares[method].append((both / max(int(chosen.sum()), 1), both / truth.sum()))
     labels = sorted({*model.card.labels, *model.card.needs_teaching})
     classes = {
         "+".join(its): {

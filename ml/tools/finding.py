@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
 
@@ -81,9 +81,8 @@ class Finder:
         found = found[np.argsort(-found.scores)]
         is_again = np.tril(boxes.iou(found.xyxy, found.xyxy) > 0.55, -1).any(1)
         found = found[~is_again][:_MOST_CHECKED]
-        tools = map(
-            self.named, [pixels] * len(found), found.xyxy, found.labels.tolist(), found.scores
-        )
+        name = partial(self.named, pixels)
+        tools = map(name, found.xyxy, found.labels.tolist(), found.scores, strict=True)
         kept: list[Tool] = []
         for tool in sorted(tools, key=lambda each: -each.score):
             if tool.score >= least and not any(_is_part(tool, other) for other in kept):
@@ -122,4 +121,4 @@ def _is_part(tool: Tool, other: Tool) -> bool:
     for one, two in ((tool, other), (other, tool)):
         places = crops.places(one.box, len(one.outline))[one.outline > 0.5]
         shares.append(crops.at(two.outline, two.box, places).mean() if len(places) else 0)
-    return max(shares) > 0.6
+    return bool(max(shares) > 0.6)

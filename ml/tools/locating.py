@@ -36,7 +36,7 @@ def _idol(tool: Tool) -> Mask:
 
 def _outline(tool: Tool) -> Mask:
     """A faint outline keeps its surest part."""
-    return tool.outline >= min(_ON_IT, 0.8 * tool.outline.max())
+    return tool.outline >= min(_ON_IT, 0.8 * float(tool.outline.max()))
 
 
 REGIONS: dict[str, Callable[[Tool], Mask]] = {"box": _box, "idol": _idol, "outline": _outline}

@@ -30,7 +30,7 @@ class Pool:
     chances: np.ndarray
 
     @staticmethod
-    def of(labels: Sequence[str], weights: Sequence[float]) -> "Pool":
+    def of(labels: Sequence[str], weights: Sequence[float]) -> Pool:
         totals = Counter[str]()
         for label, weight in zip(labels, weights, strict=True):
             totals[kind(label)] += weight  # type: ignore[assignment]

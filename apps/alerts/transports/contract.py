@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from django import forms
 
@@ -13,7 +13,6 @@ from apps.accounts.models import Organisation
 
 TIMEOUT_S = 10
 Settings = dict[str, Any]
-Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +79,7 @@ class Transport:
         return self.reaches in ("person", "chat")
 
 
-def attempt(organisation: Organisation | None, work: Callable[[], Result]) -> Result:
+def attempt[Result](organisation: Organisation | None, work: Callable[[], Result]) -> Result:
     """Under the organisation's address policy, and soon. It fails only with a TransportError."""
     watch = outgoing.Watch(organisation)
     try:

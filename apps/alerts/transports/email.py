@@ -6,7 +6,8 @@ from contextlib import suppress
 from email.utils import make_msgid
 
 from django import forms
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage, mailers
+from django.core.mail.backends.smtp import EmailBackend
 
 from apps.alerts.transports.contract import (
     TIMEOUT_S,
@@ -41,9 +42,10 @@ def send(settings: Settings, message: Message) -> Receipt:
     for number, picture in enumerate(message.pictures, 1):
         with suppress(OSError):
             mail.attach(f"picture-{number}.jpg", picture.read_bytes(), "image/jpeg")
+    mailer = mailers.default
     if settings:
-        mail.connection = get_connection(
-            "django.core.mail.backends.smtp.EmailBackend",
+        mailer = EmailBackend(
+            alias="channel",
             host=settings["host"],
             port=settings["port"],
             username=settings["user"],
@@ -53,7 +55,7 @@ def send(settings: Settings, message: Message) -> Receipt:
             timeout=TIMEOUT_S,
         )
     try:
-        mail.send()
+        mailer.send_messages([mail])
     except smtplib.SMTPRecipientsRefused as error:
         raise _refusal(*next(iter(error.recipients.values()))) from None
     except smtplib.SMTPResponseException as error:

@@ -21,7 +21,7 @@ class UrlField(SecretField):
         try:
             url = httpx.URL(value)
             is_whole = url.scheme in ("http", "https") and host(value) and urlsplit(value).port != 0
-        except (httpx.InvalidURL, ValueError):
+        except httpx.InvalidURL, ValueError:
             is_whole = False
         if value and not is_whole:
             raise ValidationError("Give a whole address, beginning with http:// or https://.")

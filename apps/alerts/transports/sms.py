@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from django import forms
@@ -22,7 +22,6 @@ from apps.alerts.transports.fields import PhoneField
 
 VALID_FOR_S = 1800  # left to itself, Twilio would still send an alarm ten hours on
 _LONGEST = 1600
-Result = TypeVar("Result")
 
 
 class Form(forms.Form):
@@ -75,16 +74,16 @@ def _call(settings: Settings, method: str, **options: Any) -> httpx.Response:
     answer = http.request(method, url, auth=(settings["account"], settings["token"]), **options)
     try:
         cause = "{message} (Twilio error {code})".format_map(answer.json())
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         cause = ""
     http.check(answer, cause)
     return answer
 
 
-def _read(answer: httpx.Response, read: Callable[[Any], Result]) -> Result:
+def _read[Result](answer: httpx.Response, read: Callable[[Any], Result]) -> Result:
     try:
         return read(answer.json())
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise TransportError("Twilio's answer could not be understood.", is_unknown=True) from None
 
 

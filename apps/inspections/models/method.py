@@ -18,7 +18,7 @@ class Method(InProject):  # type: ignore[django-manager-missing]
         return self.name
 
     @property
-    def latest(self) -> "Version":
+    def latest(self) -> Version:
         return self.versions.latest("number")
 
 

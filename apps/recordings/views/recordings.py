@@ -62,7 +62,7 @@ class PlaceForm(forms.Form):
         return {"start_ts": start_ts, "area": self.cleaned_data.get("area")}
 
     @classmethod
-    def of(cls, recording: Recording, data: Any = None) -> "PlaceForm":
+    def of(cls, recording: Recording, data: Any = None) -> PlaceForm:
         start_ts = recording.start_ts or recording.suggested_start_ts
         initial = {"start": start_ts, "area": recording.area_id}
         form = cls(data, initial=initial, auto_id=f"recording-{recording.pk}-%s")

@@ -17,8 +17,8 @@ def mail(pager, mailbox):
 def test_with_nothing_set_up_it_goes_to_supervisors_then_managers_then_owners(
     pager, mailbox, settings
 ):
-    settings.HAS_MAIL, settings.EMAIL_PORT, settings.EMAIL_HOST = True, mailbox.port, "127.0.0.1"
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.HAS_MAIL = True
+    settings.MAILERS = {"default": {"OPTIONS": {"host": "127.0.0.1", "port": mailbox.port}}}
     settings.ALLOWED_NETWORKS = []  # the operator's own server needs no grant
     pager.tenant.person("viewer")
     pager.alarm()

@@ -59,8 +59,8 @@ def test_by_mail_names_stay_text_and_the_sender_sees_no_link(acme, settings, mai
 
 
 def test_a_mail_server_that_is_down_gives_the_link_instead(acme, client, settings):
-    settings.HAS_MAIL, settings.EMAIL_HOST, settings.EMAIL_PORT = True, "127.0.0.1", free_port()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.HAS_MAIL = True
+    settings.MAILERS = {"default": {"OPTIONS": {"host": "127.0.0.1", "port": free_port()}}}
     assert client.get(invite(acme)).status_code == 200
 
 

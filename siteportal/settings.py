@@ -233,5 +233,14 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    # asyncio reports a request whose client has left as an error.
+    "filters": {
+        "no_hang_ups": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: (
+                "CancelledError exception in shielded" not in str(record.msg)
+            ),
+        }
+    },
+    "loggers": {"django.request": {"level": "ERROR"}, "asyncio": {"filters": ["no_hang_ups"]}},
 }

@@ -9,7 +9,7 @@ import pytest
 
 from ml import cards
 from ml.media import pictures
-from ml.tools import examples, pins, scenes
+from ml.tools import pins, scenes
 from ml.tools.finding import Tool
 from tests.portal.test_commands import run
 
@@ -19,11 +19,15 @@ def found(*paths, options=()):
     return [json.loads(line)["detections"] for line in lines]
 
 
-def test_each_tool_in_a_simulated_room_gets_one_pin_where_it_lies(room):
-    (listed,) = found(room.folder)
-    assert len(listed) == len(room.lying)
+@pytest.fixture(scope="module")
+def in_room(room):
+    return found(room.folder)[0]
+
+
+def test_each_tool_in_a_simulated_room_gets_one_pin_where_it_lies(room, in_room):
+    assert len(in_room) == len(room.lying)
     for label, position in room.lying:
-        pin = min(listed, key=lambda each: np.linalg.norm(each["position_m"] - position))
+        pin = min(in_room, key=lambda each: np.linalg.norm(each["position_m"] - position))
         assert pin["label"] == label and pin["sightings"] > 2
         assert np.linalg.norm(pin["position_m"] - position) < 0.025
 
@@ -77,20 +81,23 @@ def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
         rows.append(f"{number}.jpg,day{number}")
     (data / "classes.txt").write_text("trowel")
     (data / "index.csv").write_text("\n".join(rows))
-    assert len(examples.photos_in([data])) == 12
-    run("train", "tools", data, "--out", tmp_path / "model", "--steps", 2, "--leave-out", "day3")
+    run("train", "tools", data, "--out", tmp_path / "model", "--steps", 1)
     card, starter = cards.load(tmp_path / "model", "tools").card, cards.starter("tools").card
     assert card.labels == sorted([*starter.labels, "trowel"]) and "trowel" in starter.needs_teaching
-    assert "day3" not in card.groups and {"day2", *starter.groups} <= set(card.groups)
-    assert (card.figures["test"]["photos"], card.figures["test"]["left_out"]) == (1, 11)
+    assert {"day2", *starter.groups} <= set(card.groups)
+    assert (
+        "All 12" in run("evaluate", "tools", data, "--model", tmp_path / "model", expect=1).stderr
+    )
+
+    (data / "classes.txt").write_text("bucket")
+    figures = json.loads(run("evaluate", "tools", data, "--json").stdout)
+    assert figures["photos"] == 12 and figures["classes"]["bucket"]["ap50"] > 0.7
 
 
 @pytest.mark.parametrize("method", ["box", "idol"])
-def test_the_baselines_place_the_same_tools_less_well(room, method):
+def test_the_baselines_place_the_same_tools_less_well(room, in_room, method):
     def error(listed):
         places = np.array([pin["position_m"] for pin in listed])
         return sum(np.linalg.norm(places - at, axis=1).min() for _, at in room.lying)
 
-    assert (
-        error(*found(room.folder)) < error(*found(room.folder, options=("--method", method))) < 0.4
-    )
+    assert error(in_room) < error(*found(room.folder, options=("--method", method))) < 0.4

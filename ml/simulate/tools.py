@@ -28,10 +28,11 @@ def paint(rng: Generator, is_tool: bool = True) -> Paint:
 
 
 def tool(rng: Generator, label: str) -> Mesh:
-    """As it lies on the floor at the origin, pointing any way."""
+    """As it lies on the floor at the origin, pointing any way. A drill may stand."""
     whole = together(_SHAPES[label](rng))
     whole = replace(whole, vertices=whole.vertices * rng.uniform(0.85, 1.15, 3))
-    return _put_down(rng, whole if label == "bucket" else whole.placed(_ON_ITS_SIDE))
+    stands = label == "bucket" or (label == "drill" and rng.random() < 0.3)
+    return _put_down(rng, whole if stands else whole.placed(_ON_ITS_SIDE))
 
 
 def oddment(rng: Generator) -> Mesh:

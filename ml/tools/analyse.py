@@ -24,7 +24,7 @@ from ml.tools.pins import Outlook, Pin, Sighting
 BARE = "A bare cloud has no pictures to detect tools in."
 _MOVED_M, _TURNED = 0.12, np.radians(8)  # or a frame shows nothing new
 _GLIMPSE = 0.6  # of the threshold: in a scan, other frames may bear a sighting out
-_A_PERSON, _PERSON_M = 0.55, (0.6, 2.4)
+_A_PERSON, _PERSON_M = 0.65, (0.6, 2.4)
 _AT_ONCE = 8
 
 

@@ -77,9 +77,10 @@ def in_rooms(model: Model, progress: Progress, count: int = ROOMS) -> dict[str, 
     """Each simulated room has one of every rendered tool, and a second of one of them."""
     errors_m: dict[str, list[float]] = {method: [] for method in locating.REGIONS}
     tally = {"tools": 0, "one_pin": 0, "missed": 0, "misnamed": 0, "extra_pins": 0}
-    for number in range(count):
+    known = [label for label in tools.LABELS if label in model.card.labels]
+    for number in range(count if known else 0):
         progress("Simulated rooms", number / count)
-        labels = [*tools.LABELS, tools.LABELS[number % len(tools.LABELS)]]
+        labels = [*known, known[number % len(known)]]
         with tempfile.TemporaryDirectory() as name:
             lying = rooms.write_scan(Path(name), _FIRST_SEED + number, labels)
             scan = scans.of_folder(Path(name))

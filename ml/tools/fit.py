@@ -48,7 +48,7 @@ class _Batches(Dataset[list[Tensor]]):
             picture = self.unboxed[int(rng.integers(len(self.unboxed)))]
             whole = boxes.grown(picture.boxes.xyxy[0], -0.1)
             return [self._crop(rng, picture, whole, picture.boxes.labels[0])]
-        if luck < 0.7:
+        if luck < 0.6:
             picture, index = self.scenes.thing(rng)
             chosen, is_complete = [index], picture.checked >= {*self.labels} or rng.random() < 0.5
         else:

@@ -20,7 +20,7 @@ from ml.tools.classes import UPRIGHT, kind
 from ml.tools.examples import Outlined, box_of
 
 _KEPT_PX, _RENDERED_PX, _LEAST_PX = 224, 160, 24
-_REAL, _RENDERED = 0.45, 0.14  # the share of real scenes, and of rendered tools among the pasted
+_REAL, _RENDERED = 0.45, 0.25  # the share of real scenes, and of rendered tools among the pasted
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def rendered(count: int) -> Iterator[Cutout]:
         thing: Mesh = tools.oddment(rng) if number % 2 else tools.tool(rng, label)
         low, high = thing.vertices.min(0), thing.vertices.max(0)
         span = 1.15 * float(np.linalg.norm(high - low))
-        view = site.camera(rng, size, (low + high) / 2, span, rng.uniform(0.45, 1.5))
+        view = site.camera(rng, size, (low + high) / 2, span, rng.uniform(0.3, 1.5))
         ground = floors.floor(rng, size)
         painted = [(thing, tools.paint(rng, label != BACKGROUND))]
         pixels = raster.draw(ground, painted, view, site.light(rng, ground), -1)

@@ -25,10 +25,11 @@ from ml.tools.examples import Outlined
 from ml.tools.scenes import Scenes
 
 TRUNK = "tf_efficientnet_b1.ns_jft_in1k"
-STEPS = {cards.PRETRAINED: 5000, "further": 300}
+STEPS = {cards.PRETRAINED: 3000, "further": 300}
 LEAST = {cards.PRETRAINED: 25, "further": 10}  # real examples, or a class needs teaching
-_ROUNDS = (0.2, 0.25)  # the classifier's steps, beside the detector's
+_ROUNDS = (0.25, 0.5)  # the classifier's steps, beside the detector's
 _MOST_RENDERED = 1200
+_THUMB_PX = 64  # a class that is known only from such pictures is seen in anything of its shape
 _CREDIT = {
     "name": "EfficientNet with Noisy Student weights, pretrained on ImageNet and JFT",
     "by": "Google; timm's port by Ross Wightman",
@@ -92,8 +93,12 @@ def gathered(
     tested |= set(leave_out)
     learnt = [photo for photo in photos if photo.group not in tested]
     plain = [*examples.product_shots(folders), *examples.class_only(folders)]
-    shown = [each.boxes for each in photos] + [each.boxes for each in plain]
-    counts = Counter(label for each in shown for label in each.labels.tolist())
+    shown = [
+        each
+        for each in [*(p.picture for p in photos), *plain]
+        if max(each.pixels.shape) > _THUMB_PX
+    ]
+    counts = Counter(label for each in shown for label in each.boxes.labels.tolist())
     least = LEAST["further" if parent else cards.PRETRAINED]
     labels = {label for label, count in counts.items() if count >= least}
     labels |= set(parent.card.labels if parent else ())

@@ -42,7 +42,7 @@ def test_a_tool_with_no_depth_is_listed_without_a_position(room, tmp_path):
 
 
 def test_the_real_drills_are_placed_and_the_real_scan_has_no_pin(real_data, tmp_path):
-    frames = sorted((real_data / "tools/rgbd").iterdir())
+    frames = sorted(real_data.glob("tools/rgbd/*/"))
     *seen, chair = found(*frames, real_data / "tools/scans/3dscannerapp_chair")
     assert chair == [] and "lmo-desk" not in cards.starter("tools").card.groups
     for frame, listed in zip(frames, seen, strict=True):
@@ -66,15 +66,15 @@ def test_two_things_in_one_frame_stay_two_however_near():
 
 
 def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
-    """Rendered buckets stand in for a tool that the starter does not know."""
+    """Rendered drills stand in for a tool that the starter does not know."""
     made = list(scenes.rendered(40))
-    source = scenes.Scenes([], [], made, ["bucket"])
+    source = scenes.Scenes([], [], made, ["drill"])
     data, rng, rows = tmp_path / "data", np.random.default_rng(0), ["image,group"]
     for name in ("images", "labels"):
         (data / name).mkdir(parents=True)
     for number in range(12):
         picture = source.pasted(rng, (192, 192))
-        things = picture.boxes[picture.boxes.scores > 0].of(["bucket"]).xyxy / 192
+        things = picture.boxes[picture.boxes.scores > 0].of(["drill"]).xyxy / 192
         lines = [f"0 {(a + c) / 2} {(b + d) / 2} {c - a} {d - b}" for a, b, c, d in things]
         (data / f"images/{number}.jpg").write_bytes(pictures.jpeg(picture.pixels))
         (data / f"labels/{number}.txt").write_text("\n".join(lines))
@@ -86,12 +86,13 @@ def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
     assert card.labels == sorted([*starter.labels, "trowel"]) and "trowel" in starter.needs_teaching
     assert {"day2", *starter.groups} <= set(card.groups)
     assert (
-        "All 12" in run("evaluate", "tools", data, "--model", tmp_path / "model", expect=1).stderr
+        "every group"
+        in run("evaluate", "tools", data, "--model", tmp_path / "model", expect=1).stderr
     )
 
-    (data / "classes.txt").write_text("bucket")
+    (data / "classes.txt").write_text("drill")
     figures = json.loads(run("evaluate", "tools", data, "--json").stdout)
-    assert figures["photos"] == 12 and figures["classes"]["bucket"]["ap50"] > 0.7
+    assert figures["photos"] == 12 and figures["classes"]["drill"]["ap50"] > 0.7
 
 
 @pytest.mark.parametrize("method", ["box", "idol"])

@@ -26,7 +26,9 @@ def hazards(acme):
     return [pin["id"] for pin in acme.get("hazards/")]
 
 
-def test_a_scan_becomes_a_map_whose_corrections_outlast_another_analysis(acme, scanned, room):
+def test_a_scan_becomes_a_map_whose_corrections_outlast_another_analysis(
+    acme, scanned, room, django_capture_on_commit_callbacks
+):
     scan = scanned(rooms.zipped(room.folder))
     first, second, third = pins = acme.get("pins/", scan=scan["id"])
     assert sorted(pin["label"] for pin in pins) == sorted(rooms.LYING)
@@ -42,7 +44,8 @@ def test_a_scan_becomes_a_map_whose_corrections_outlast_another_analysis(acme, s
     acme.patch(f"pins/{first['id']}/", label="trowel")
     acme.post(f"pins/{second['id']}/reject/")
     acme.post(f"recordings/{scan['id']}/analyse/")
-    work()
+    with django_capture_on_commit_callbacks(execute=True):
+        work()
     again = [(pin["id"], pin["label"], pin["decision"]) for pin in acme.get("pins/")]
     assert again == [
         (first["id"], "trowel", "corrected"),

@@ -178,7 +178,7 @@ def saved(
         needs_teaching=[label for label in LABELS if label not in labels],
         input={"crop_px": crops.SIDE_PX},
         network=(parent.card.network if parent else trunks) | {"rivals": labels},
-        thresholds={"box": 0.5},
+        thresholds={"box": 0.55},
         recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
         data=cards.credits(parent.card.data if parent else [_CREDIT], about),
         groups=groups,

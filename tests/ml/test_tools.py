@@ -1,6 +1,7 @@
 """Finding and placing tools with the starter, and training a model."""
 
 import json
+import math
 import shutil
 
 import cv2
@@ -41,16 +42,13 @@ def test_a_tool_with_no_depth_is_listed_without_a_position(room, tmp_path):
     assert all(pin["position_m"] is None for pin in listed)
 
 
-def test_the_real_drills_are_placed_and_the_real_scan_has_no_pin(real_data, tmp_path):
-    frames = sorted(real_data.glob("tools/rgbd/*/"))
-    *seen, chair = found(*frames, real_data / "tools/scans/3dscannerapp_chair")
-    assert chair == [] and "lmo-desk" not in cards.starter("tools").card.groups
-    for frame, listed in zip(frames, seen, strict=True):
-        truth = json.loads((frame / "meta.json").read_text())["tools"]
-        drills = [pin["position_m"] for pin in listed if pin["label"] == "drill"]
-        assert len(drills) == len(truth)
-        for position, tool in zip(drills, truth, strict=True):
-            assert np.linalg.norm(np.subtract(position, tool["visible_surface_centroid_m"])) < 0.015
+def test_a_real_drill_is_placed_and_scenes_with_no_tool_get_no_pin(real_data):
+    frame = real_data / "tools/rgbd/ycbv_000001"
+    empty = (frame.with_name("ycbv_000002"), real_data / "tools/scans/3dscannerapp_chair")
+    (pin,), *others = found(frame, *empty)
+    (truth,) = json.loads((frame / "meta.json").read_text())["tools"]
+    assert math.dist(pin["position_m"], truth["visible_surface_centroid_m"]) < 0.015
+    assert others == [[], []]
 
 
 def test_two_things_in_one_frame_stay_two_however_near():

@@ -45,7 +45,7 @@ class Scan(InProject):  # type: ignore[django-manager-missing]
         ordering = ["-recording__start_ts", "-pk"]
 
     def __str__(self) -> str:
-        return self.recording.name
+        return self.recording.name.removesuffix(".tar")  # which the page makes of loose files
 
     @property
     def url(self) -> str:

@@ -45,4 +45,4 @@
 }
 
 == About this sheet
-#quiet[#r.about.map(said).join(" ") It shows the floor as it was when scanned. It is no legal finding.]
+#quiet[#r.about.map(said).join(" ") This sheet shows the floor as it was when scanned. It is no legal finding.]

@@ -73,11 +73,13 @@ def _searched(
     scan.model, scan.sought = senses.version_of(model).version, model.card.labels
     scan.frames, scan.notes, scan.points = len(survey.frames), survey.notes, fusion.count
     pins = []
+    sightings = [each for pin in survey.pins if pin.label != PERSON for each in pin.sightings]
     by_frame = sorted(survey.pins, key=lambda pin: pin.best.frame)
     for frame, its in groupby(by_frame, lambda pin: pin.best.frame):
         report(1)
         view = source.shots[frame].read()
-        pixels = heads.blurred(view.pixels)
+        tools = [each.tool.box for each in sightings if each.frame == frame]
+        pixels = heads.blurred(view.pixels, tools=np.reshape(tools, (-1, 4)))
         for found in its:
             position = None if found.position is None else found.position.round(4).tolist()
             pin = Pin(

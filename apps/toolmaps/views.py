@@ -57,7 +57,7 @@ def scan(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         "recording": found.recording,
         "pins": [(pin, nearest.get(pin)) for pin in pins],
         "walkways": walkways,
-        "others": others.defer("colours")[:12],
+        "others": others.exclude(kind="").defer("colours")[:12],
         "labels": services.labels(),
         "map": {
             **{

@@ -36,7 +36,7 @@ def uncertainty_m(pin: Pin) -> float | None:
 def whereabouts(pin: Pin) -> str:
     if not (at := pin.plan_m):
         return pin.frame if pin.scan.kind == Scan.Kind.PHOTOS else "No position: it had no depth"
-    said = f"At {at[0]:.2f}, {at[1]:.2f} m"
+    said = f"x {at[0]:.2f} m, y {at[1]:.2f} m"
     if pin.scan.floor_m2 is not None and not pin.is_person:
         said += f", {max(at[2], 0):.2f} m up"
     return f"{said}, ±{1000 * within:.0f} mm" if (within := uncertainty_m(pin)) else said

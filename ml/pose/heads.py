@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ml import cards
+from ml.detection import boxes
 from ml.detection.boxes import Floats, Pixels
 from ml.excavation import guard
 from ml.excavation.classes import POSTURES
@@ -11,16 +12,20 @@ from ml.pose import skeletons
 from ml.pose.skeletons import BODY, JOINTS, NECK, PARENTS, SEEN
 
 _PERHAPS = 0.12  # a blurred bucket costs less than a face
+_SURELY = 0.65
 _SIDES_PX = (224, 416, 720)
 _HEAD = [0, *range(BODY, len(JOINTS))]
 _BLOCKS = 4  # across a blurred head
 
 
-def blurred(pixels: Pixels, joints: Floats | None = None) -> Pixels:
-    """`joints` are the worker's, if they are known, in this picture's pixels."""
+def blurred(pixels: Pixels, joints: Floats | None = None, tools: Floats | None = None) -> Pixels:
+    """In this picture's pixels: the worker's `joints`, and the boxes of `tools`, where known."""
     detector = guard.eyes(cards.starter("excavation")).detector
-    people = [detector.look(pixels, side, _PERHAPS).of(POSTURES).xyxy for side in _SIDES_PX]
-    heads = [_top(box) for box in np.concatenate(people)]
+    people = boxes.joined(detector.look(pixels, side, _PERHAPS).of(POSTURES) for side in _SIDES_PX)
+    if tools is not None:  # a drill can look like somebody who crouches
+        is_tool = (boxes.inside(people.xyxy, boxes.grown(tools, 0.15)) > 0.7).any(1)
+        people = people[~is_tool | (people.scores >= _SURELY)]
+    heads = [_top(box) for box in people.xyxy]
     if joints is not None and (joints[_HEAD, 2] >= SEEN).any():
         heads.append(_round_the_face(joints))
     hidden = pixels.copy()

@@ -60,13 +60,14 @@ export function orbitView(element, onPick) {
     ];
     const axis = { visible: false, showspikes: false };
     const labelled = map.pins.map((pin, n) => [pin, heads[n]]).filter(([pin]) => map.pins.length <= 40 || pin.id === chosen);
-    const annotations = labelled.map(([pin, [x, y, z]]) => ({ x, y, z, text: pin.name, showarrow: false, yshift: 19, borderpad: 2, bgcolor: token(pin.id === chosen ? "accent" : pin.is_hazard ? "alarm" : "surface"), font: { color: pin.id === chosen ? token("on-accent") : pin.is_hazard ? "#fff" : token("text") } }));
+    const annotations = labelled.map(([pin, [x, y, z]]) => ({ x, y, z, text: pin.name, name: pin.id, captureevents: true, showarrow: false, yshift: 19, borderpad: 2, bgcolor: token(pin.id === chosen ? "accent" : pin.is_hazard ? "alarm" : "surface"), font: { color: pin.id === chosen ? token("on-accent") : pin.is_hazard ? "#fff" : token("text") } }));
     const eye = element.clientWidth < element.clientHeight * 1.2 ? 1.05 : 0.72;
-    const camera = { eye: { x: 0.5 * eye, y: -1.5 * eye, z: 1.5 * eye }, center: { x: 0, y: 0, z: -0.2 } };
+    const camera = element._fullLayout?.scene?._scene?.getCamera() ?? { eye: { x: 0.5 * eye, y: -1.5 * eye, z: 1.5 * eye }, center: { x: 0, y: 0, z: -0.2 } };
     await Plotly.react(element, traces, { ...frame(), scene: { aspectmode: "data", dragmode: "turntable", xaxis: axis, yaxis: axis, zaxis: axis, camera, annotations } }, CONFIG);
     if (isListening) return;
     isListening = true;
     for (const name of ["plotly_hover", "plotly_click"]) element.on(name, ({ points }) => ([under] = points));
+    element.on("plotly_clickannotation", ({ annotation }) => [(under = undefined), onPick({ pin: Number(annotation.name) })]);
     element.on("plotly_unhover", () => (under = undefined));
   };
 }
@@ -110,7 +111,7 @@ export function planView(element, onPick) {
       flat(marks, { mode: "lines+markers", line: { color: token("accent"), width: 3 }, marker: { size: 9, line: { color: "#fff", width: 1 } } }),
       flat(cross ? [cross] : [], { mode: "markers", marker: { symbol: "cross", size: 14, color: token("text"), line: { color: token("surface"), width: 1 } } }),
     ];
-    const axis = { showgrid: false, zeroline: false, ticks: "inside", ticklabelposition: "inside", ticksuffix: " m", automargin: false, tickfont: { color: token("text") } };
+    const axis = { showgrid: false, zeroline: false, ticks: "", ticklabelposition: "inside", ticksuffix: " m", automargin: false, tickfont: { color: token("text") } };
     const images = [{ source: planUrl, xref: "x", yref: "y", x: x1, y: y2, sizex: x2 - x1, sizey: y2 - y1, sizing: "stretch", layer: "below" }];
     return Plotly.react(element, traces, { ...frame(), dragmode: "pan", images, xaxis: { ...axis, range: [x1, x2] }, yaxis: { ...axis, range: [y1, y2], scaleanchor: "x" } }, CONFIG);
   }

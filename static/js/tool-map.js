@@ -66,7 +66,7 @@ async function pick({ at, pin }) {
   if (mode === "measure") return measure(pinned ?? at);
   if (mode === "walkway") return at && state.marks.push(at.slice(0, 2)) && draw();
   if (!mode) return pin && choose(pin);
-  if (!at) return;
+  if (!at || (mode === "add" && !byId("new-label").reportValidity())) return;
   if (mode === "move" && view === "plan") at[2] = state.map.pins.find((each) => each.id === state.chosen)?.at[2] ?? 0;
   const saved = await (mode === "add" ? send("POST", page.dataset.pins, { scan, label: byId("new-label").value, plan_m: at }) : send("PATCH", `${page.dataset.pins}${state.chosen}/`, { plan_m: at }));
   if (saved) [setMode(""), choose(saved.id, false)];

@@ -23,7 +23,7 @@ def test_upload_a_folder_see_the_map_arrive_open_a_pin_and_flag_it(owners_page, 
     expect(page.locator("#viewer")).to_have_attribute("data-drawn", "orbit", timeout=120_000)
     expect(page.locator("#orbit")).to_contain_text("Hammer")
     expect(page.locator("#pins a")).to_have_count(3)
-    page.locator("#pins a", has_text="Hammer").click()
+    page.locator("#orbit .annotation-text-g", has_text="Hammer").click()
     for name in ("Its best photo", "Its heat map"):
         until(lambda name=name: page.get_by_alt_text(name).evaluate("image => image.naturalWidth"))
 

@@ -65,7 +65,7 @@ def room(_common):
     folder, truth = _common / "room", _common / "room.json"
     with FileLock(_common / "room.lock"):
         if not truth.exists():
-            lying = rooms.write_scan(folder, 1, LYING, 10, (640, 480))
+            lying = rooms.write_scan(folder, 4, LYING, 10, (640, 480))
             truth.write_text(json.dumps([(each.label, each.position_m.tolist()) for each in lying]))
     lying = [(label, np.array(at)) for label, at in json.loads(truth.read_text())]
     return SimpleNamespace(folder=folder, lying=lying)

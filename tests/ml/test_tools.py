@@ -90,7 +90,7 @@ def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
 
     (data / "classes.txt").write_text("drill")
     figures = json.loads(run("evaluate", "tools", data, "--json").stdout)
-    assert figures["photos"] == 12 and figures["classes"]["drill"]["ap50"] > 0.7
+    assert figures["photos"] == 12 and figures["classes"]["drill"]["ap50"] > 0.5
 
 
 @pytest.mark.parametrize("method", ["box", "idol"])

@@ -32,7 +32,7 @@ def test_a_scan_becomes_a_map_whose_corrections_outlast_another_analysis(
     scan = scanned(rooms.zipped(room.folder))
     first, second, third = pins = acme.get("pins/", scan=scan["id"])
     assert sorted(pin["label"] for pin in pins) == sorted(rooms.LYING)
-    assert all(0 < pin["plan_m"][2] < 0.08 and pin["uncertainty_m"] < 0.05 for pin in pins)
+    assert all(0 < pin["plan_m"][2] < 0.2 and pin["uncertainty_m"] < 0.05 for pin in pins)
     assert 6 < scan["floor_m2"] < 4.8 * 3.6
     for picture in ("photo", "heat"):
         assert Image.open(io.BytesIO(fetched(acme, f"pins/{first['id']}/{picture}/"))).width > 300

@@ -166,12 +166,13 @@ ACCOUNT_SESSION_REMEMBER = True
 HAS_MAIL = bool(env.str("SITEPORTAL_EMAIL_URL", ""))
 _mail = env.email_url_config(env.str("SITEPORTAL_EMAIL_URL", "") or "dummymail://")
 _server = {
-    **{name: _mail.get(f"EMAIL_{name.upper()}") for name in ("host", "port", "use_tls", "use_ssl")},
-    **{
-        "username": _mail["EMAIL_HOST_USER"],
-        "password": _mail["EMAIL_HOST_PASSWORD"],
-        "timeout": 10,
-    },
+    "host": _mail["EMAIL_HOST"],
+    "port": _mail["EMAIL_PORT"],
+    "username": _mail["EMAIL_HOST_USER"],
+    "password": _mail["EMAIL_HOST_PASSWORD"],
+    "use_tls": _mail.get("EMAIL_USE_TLS"),
+    "use_ssl": _mail.get("EMAIL_USE_SSL"),
+    "timeout": 10,
 }
 MAILERS = {
     "default": {"BACKEND": _mail["EMAIL_BACKEND"], "OPTIONS": _server if _server["host"] else {}}

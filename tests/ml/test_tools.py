@@ -48,7 +48,7 @@ def test_a_real_drill_is_placed_and_scenes_with_no_tool_get_no_pin(real_data):
     (pin,), *others = found(frame, *empty)
     (truth,) = json.loads((frame / "meta.json").read_text())["tools"]
     assert math.dist(pin["position_m"], truth["visible_surface_centroid_m"]) < 0.015
-    assert others == [[], []]
+    assert others == [[], []] and "lmo-desk" not in cards.starter("tools").card.groups
 
 
 def test_two_things_in_one_frame_stay_two_however_near():

@@ -115,7 +115,12 @@ def _ultralytics(name: str) -> Any:
 
     if not Path(name).exists():
         raise BadInputError("SITEPORTAL_POSE_MODEL names a file that is not there.")
-    return YOLO(name, task="pose")
+    try:
+        model = YOLO(name, task="pose")
+        model.predict(np.zeros((64, 64, 3), np.uint8), verbose=False)  # some formats load only now
+    except Exception as error:  # each format's library has errors of its own
+        raise BadInputError(f"SITEPORTAL_POSE_MODEL cannot be loaded: {error}") from error
+    return model
 
 
 def _by_ultralytics(model: Any, pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:

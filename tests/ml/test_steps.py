@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from ml import cards
 from ml.errors import BadInputError
-from ml.pose import blazepose, reading
+from ml.pose import blazepose, footage, reading
 from ml.pose.skeletons import JOINTS, SEEN
 from ml.simulate import procedures
 from ml.simulate.procedures import ORDER
@@ -163,3 +163,22 @@ def test_the_real_clips(analysed, real_data):
     roller = reading.read(real_data / "steps" / "videos" / "wall_roller_painting.mp4")
     nose, ankle = (roller.joints[-1, JOINTS.index(name)] for name in ("nose", "left_ankle"))
     assert min(nose[2], ankle[2]) > 0.5 and nose[1] < ankle[1]
+
+
+def test_the_operators_own_pose_model_gives_the_skeletons(tmp_path, monkeypatch):
+    from ml.detection.yolo import YOLO
+
+    own = YOLO("yolo11n-pose.yaml")
+    for boxes, joints in zip(own.model.model[-1].cv3, own.model.model[-1].cv4, strict=True):
+        boxes[-1].bias.data[:] = 5
+        joints[-1].bias.data[2::3] = -5
+        joints[-1].bias.data[3 * 9 + 2] = 5  # it sees only COCO's tenth joint
+    own.save(tmp_path / "own.pt")
+    (tmp_path / "broken.pt").write_text("nothing")
+    picture = [(0, np.zeros((64, 64, 3), np.uint8))]
+    monkeypatch.setenv("SITEPORTAL_POSE_MODEL", str(tmp_path / "own.pt"))
+    (frame,) = footage.frames(picture)
+    assert {JOINTS[at] for at in np.nonzero(frame.skeletons[..., 2] > SEEN)[1]} == {"left_wrist"}
+    monkeypatch.setenv("SITEPORTAL_POSE_MODEL", str(tmp_path / "broken.pt"))
+    with pytest.raises(BadInputError, match="cannot be loaded"):
+        footage.frames(picture)

@@ -6,7 +6,7 @@ PIP := $(BIN)/pip install --no-compile -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans starter starter-excavation starter-tools ablations
+.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -38,6 +38,9 @@ walls: .venv/installed-dev  ## 200 walls, from import to the ZIP of their signed
 scans: .venv/installed-dev browser  ## A scan of 300 frames, and a cloud of 10 million points
 	$(BIN)/pytest -s benchmarks/large_scans.py
 
+shifts: .venv/installed-dev  ## An 8-hour file from a wearable, and 30 wearers who stream
+	$(BIN)/pytest -s benchmarks/long_shift.py
+
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
 		--about ml/starters/sound.about.json --out ml/starters/sound
@@ -52,6 +55,13 @@ starter-tools: .venv/installed  ## Train the shipped tool model, and measure its
 	$(BIN)/siteportal train tools $(DATA)/tools $(DATA)/excavation/negatives --from pretrained \
 		--hold-out 5 --leave-out lmo-desk --rendered \
 		--about ml/starters/tools.about.json --out ml/starters/tools
+
+starter-motion: .venv/installed  ## Train the shipped wrist model, and measure its card
+	$(BIN)/siteportal train motion $(DATA)/motion/lineworkers $(DATA)/motion/umafall --from pretrained \
+		--folds 7 --about ml/starters/motion.about.json --out ml/starters/motion
+
+motion-table: .venv/installed  ## The table in docs/motion.md
+	$(BIN)/python benchmarks/motion_table.py $(DATA)/motion $(ARGS)
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)

@@ -91,6 +91,24 @@ def bridged(mask: NDArray[np.bool_], gap: float) -> NDArray[np.bool_]:
     return joined
 
 
+def best_path(chances: NDArray[np.floating], switch: float) -> NDArray[np.int_]:
+    """Viterbi over (frames, classes), where each change of class costs `switch`."""
+    gains = np.log(chances + 1e-4)
+    totals = np.empty_like(gains, float)
+    totals[0] = gains[0]
+    for frame in range(1, len(gains)):
+        totals[frame] = gains[frame] + np.maximum(
+            totals[frame - 1], totals[frame - 1].max() - switch
+        )
+    bests = totals.argmax(1)
+    stays = totals >= totals.max(1, keepdims=True) - switch
+    path = bests.copy()
+    for frame in range(len(gains) - 2, -1, -1):
+        if stays[frame, path[frame + 1]]:
+            path[frame] = path[frame + 1]
+    return path
+
+
 def in_words(seconds: float) -> str:
     if seconds < 9.95:
         return f"{round(seconds, 1):g} s"

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ml.errors import BadInputError
 
@@ -37,12 +37,21 @@ def is_table(file_name: str) -> bool:
 def lines(path: Path) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise BadInputError(f"{path.name} is larger than {_MAX_BYTES // 10**6} MB.")
-    readings = from_bytes(path.read_bytes(), threshold=1)
+    return str(_reading(path.read_bytes()) or "").splitlines(keepends=True)
+
+
+def encoding(start: bytes) -> str:
+    """Of a text that starts so. Empty if it is none."""
+    best = _reading(start)
+    return best.encoding.replace("ascii", "utf_8") if best else ""
+
+
+def _reading(content: bytes) -> CharsetMatch | None:
+    readings = from_bytes(content, threshold=1)
     # A short text with an emoji looks as much like Cyrillic, but valid UTF-8 is no accident.
-    best = next(
+    return next(
         (r for r in readings if r.encoding == "utf_8" and "\0" not in str(r)), readings.best()
     )
-    return str(best or "").splitlines(keepends=True)
 
 
 def rows(

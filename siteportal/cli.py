@@ -11,12 +11,13 @@ import click
 
 from ml import cards
 from ml.errors import BadInputError
+from ml.media.sensors.vocabulary import PER_G, POSITIONS
 from siteportal import datadir, printing
 
 SENSES = ("sound", "motion", "steps", "tools", "excavation")
-BUILT = ("sound", "steps", "tools", "excavation")
 _ONLY_FOR = {
-    **dict.fromkeys(("folds", "as_paper"), ("sound", "steps")),
+    **dict.fromkeys(("folds", "as_paper"), ("sound", "motion", "steps")),
+    **dict.fromkeys(("position", "positions", "unit", "window", "kind"), ("motion",)),
     **dict.fromkeys(("order", "fps"), ("steps",)),
     **dict.fromkeys(("hold_out", "rendered"), ("tools", "excavation")),
     **dict.fromkeys(("method", "leave_out", "size"), ("tools",)),
@@ -35,12 +36,6 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-def _built(ctx: click.Context, param: click.Parameter, sense: str) -> str:
-    if sense not in BUILT:
-        raise click.BadParameter(f"this version has only {', '.join(BUILT)}, not {sense}.")
-    return sense
-
-
 def _own(sense: str, given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, all of which must be for this sense."""
     options = {name: value for name, value in given.items() if value not in (None, False, ())}
@@ -50,8 +45,10 @@ def _own(sense: str, given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-sense_argument = click.argument(
-    "sense", type=click.Choice(SENSES), callback=_built, metavar="SENSE"
+sense_argument = click.argument("sense", type=click.Choice(SENSES), metavar="SENSE")
+_POSITION = click.Choice(POSITIONS, case_sensitive=False)
+positions_option = click.option(
+    "--position", "positions", multiple=True, type=_POSITION, help="Use only the sensors there."
 )
 datasets_argument = click.argument(
     "folders", nargs=-1, required=True, type=_FOLDER, metavar="DATASET..."
@@ -164,6 +161,8 @@ def password_link(email: str, data_dir: Path) -> None:
 @click.option("--order", help="The required steps: a,b,c. Default: the order it was trained on.")
 @click.option("--fps", type=click.FloatRange(1, 1000), help="Of an OpenPose folder. Default: 30.")
 @click.option("--method", type=click.Choice(["outline", "idol", "box"]), help="Of placing a tool.")
+@click.option("--position", type=_POSITION, help="Where it was worn, if the file does not say.")
+@click.option("--unit", type=click.Choice(list(PER_G)), help="Of its acceleration.")
 @json_option
 def analyze(
     sense: str,
@@ -184,7 +183,8 @@ def analyze(
                 found = analyse_file(Path(path), model, min_score, partial(progress, path))
             result = {"file": path, "model": model.card.version, **found}
         except BadInputError as error:
-            result, failed = {"file": path, "error": str(error)}, True
+            result = {"file": path, "error": str(error)}
+        failed |= "error" in result
         click.echo(json.dumps(result) if as_json else printing.analysis(result))
     sys.exit(failed)
 
@@ -200,6 +200,9 @@ def analyze(
 @click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")
 @click.option("--leave-out", multiple=True, metavar="GROUP", help="Test on this group too.")
 @click.option("--classifier", "size", type=click.Choice(["b0", "b7"]), help="Default: b0.")
+@click.option("--network", "kind", type=click.Choice(["workernext", "cnn", "lstm"]))
+@click.option("--window", type=click.Choice(["2", "5", "10"]), help="In seconds. Default: 5.")
+@positions_option
 @rendered_option
 @click.option("--about", type=_FILE, help="JSON with the card's name, notice and data credits.")
 def train(
@@ -226,6 +229,7 @@ def train(
 @sense_argument
 @datasets_argument
 @model_option
+@positions_option
 @rendered_option
 @json_option
 def evaluate(

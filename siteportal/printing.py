@@ -47,7 +47,7 @@ def analysis(result: dict[str, Any]) -> str:
         ]
         heading = f"{result['file']}: seen by {result['model']}"
         return "\n".join([heading, *(things or ["  nothing found"]), *result.get("notes", ())])
-    sensed = "seen" if result.keys() & {"alerts", "verdict"} else "heard"
+    sensed = "seen" if result.keys() & {"alerts", "verdict", "falls"} else "heard"
     lines = [f"{result['file']}: {_clock(result['duration_s'])}, {sensed} by {result['model']}"]
     lines += [
         f"  {_clock(span['start_s'])} to {_clock(span['end_s'])}  "
@@ -55,6 +55,8 @@ def analysis(result: dict[str, Any]) -> str:
         for span in result["spans"]
     ]
     lines += [f"  {_clock(a['time_s'])}  ALERT: {a['kind']}" for a in result.get("alerts", ())]
+    lines += [f"  {_clock(time_s)}  FALL" for time_s in result.get("falls", ())]
+    lines += [f"  {note}" for note in result.get("notes", ())]
     if "verdict" in result:
         lines.append(f"  {result['verdict'].upper()}")
         for each in result["findings"]:
@@ -64,12 +66,16 @@ def analysis(result: dict[str, Any]) -> str:
 
 
 def figures(found: dict[str, Any]) -> str:
-    columns = _COLUMNS if "clips" in found else tuple(next(iter(found["classes"].values())))
+    columns = _COLUMNS if "clips" in found else tuple(next(iter(found["classes"].values()), ()))
     rows = [["", *columns]]
     rows += [[label, *(each[name] for name in columns)] for label, each in found["classes"].items()]
     lines = [
         "".join(f"{'-' if cell is None else cell!s:<19}" for cell in row).rstrip() for row in rows
     ]
+    if "falls" in found:
+        named = {name: found[name] for name in ("people", "accuracy", "windows") if found[name]}
+        named |= {f"falls, {position}": its for position, its in found["falls"].items()}
+        return "\n".join([*lines, "", *(f"{name}: {x}" for name, x in named.items())]).strip("\n")
     if "runs" in found:
         named = {"frames_right": found["frames_right"], **found["runs"], **found["really_faulty"]}
         return "\n".join([*lines, "", *(f"{name}: {x}" for name, x in named.items())])

@@ -40,6 +40,8 @@ SWEEPS = [
     "apps.zones.unwatched.sweep",
     "apps.permits.reminders.sweep",
     "apps.inspections.filming.sweep",
+    "apps.crews.streaming.sweep",
+    "apps.crews.alerting.sweep",
 ]
 
 INSTALLED_APPS = [
@@ -50,6 +52,7 @@ INSTALLED_APPS = [
     "apps.toolmaps",
     "apps.zones",
     "apps.cameras",
+    "apps.crews",
     "apps.permits",
     "apps.recordings",
     "apps.alerts",

@@ -6,6 +6,7 @@ from apps.accounts import urls as accounts
 from apps.activity import urls as activity
 from apps.alerts import urls as alerts
 from apps.cameras import urls as cameras
+from apps.crews import urls as crews
 from apps.inspections import urls as inspections
 from apps.jobs import urls as jobs
 from apps.live import urls as live
@@ -20,7 +21,18 @@ from apps.zones import urls as zones
 
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
-_IN_PROJECTS = (activity, inspections, toolmaps, zones, cameras, recordings, alerts, jobs, projects)
+_IN_PROJECTS = (
+    activity,
+    inspections,
+    toolmaps,
+    zones,
+    cameras,
+    crews,
+    recordings,
+    alerts,
+    jobs,
+    projects,
+)
 
 urlpatterns = [
     path("api/schema/", Schema.as_view(), name="schema"),

@@ -14,6 +14,9 @@ class Right(StrEnum):
     DECIDE = auto()  # confirm, correct, add and reject spans; run inspections
     SIGN = auto()  # sign an inspection's report
     RECORD = auto()  # upload files and stream sound
+    WEAR = auto()  # stream one wearer's readings
+    WEARERS = auto()  # see who wears a device, by pseudonym, and the files that one has uploaded
+    PERSONAL = auto()  # see and export any one wearer's activity
     MANAGE = auto()  # a project's settings, people, devices and recordings
     OWN = auto()  # an organisation's projects and members
     OPERATE = auto()  # invite organisations

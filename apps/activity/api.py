@@ -19,6 +19,7 @@ from rest_framework.views import APIView
 from apps.accounts.access import Right, writes_need
 from apps.activity import exports, serializers, services, timeline, totals
 from apps.activity.serializers import SpanQuery, SpanSerializer, ViewQuery
+from apps.crews import privacy
 from apps.projects.viewsets import TenantViewSet
 from apps.recordings import decisions
 from apps.recordings.models import Span
@@ -98,8 +99,13 @@ class Totals(TenantViewSet):
 
 
 class Timeline(APIView):
-    @extend_schema(parameters=[ViewQuery], responses=serializers.TimelineSerializer)
+    @extend_schema(
+        parameters=[ViewQuery, serializers.WearerQuery], responses=serializers.TimelineSerializer
+    )
     def get(self, request: Any, **_: Any) -> Response:
         """What the Gantt chart draws. In a crowded row, spans that lie close are one bar."""
-        chart = timeline.build(request.project, ViewQuery.read(request.query_params))
+        view, own = ViewQuery.read(request.query_params), []
+        if wearer := validated(serializers.WearerQuery, request.query_params).get("wearer"):
+            own = [timeline.of_wearer(view, str(wearer), privacy.spans_of(request, wearer))]
+        chart = timeline.build(request.project, view, own)
         return Response(serializers.TimelineSerializer(chart).data)

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.activity import view
+from apps.crews.models import Wearer
 from apps.projects.viewsets import TenantKey
 from apps.recordings.models import Recording, Span
 from apps.web.api import Moment, validated
@@ -30,6 +31,10 @@ class ViewQuery(serializers.Serializer):
     @classmethod
     def read(cls, query: Any) -> view.View:
         return view.View(**validated(cls, query))
+
+
+class WearerQuery(serializers.Serializer):
+    wearer = TenantKey(Wearer, required=False, help_text="Adds their lane, if you may see it.")
 
 
 class SpanQuery(serializers.Serializer):
@@ -87,6 +92,7 @@ class BarSerializer(serializers.Serializer):
     count = serializers.IntegerField()
     span = serializers.IntegerField(allow_null=True, help_text="Null if it stands for several.")
     decision = serializers.ChoiceField(Span.Decision.choices)
+    people = serializers.IntegerField(help_text="Of wearables. `busy_s` is then their mean.")
 
 
 class RowSerializer(serializers.Serializer):
@@ -98,6 +104,7 @@ class LaneSerializer(serializers.Serializer):
     area = serializers.IntegerField(allow_null=True)
     is_camera = serializers.BooleanField(help_text="If so, `unrecorded` is its unwatched time.")
     is_steps = serializers.BooleanField(help_text="If so, it holds an area's inspected steps.")
+    is_worn = serializers.BooleanField(help_text="If so, it holds a crew's or a wearer's work.")
     name = serializers.CharField()
     rows = RowSerializer(many=True)
     unrecorded = _intervals()

@@ -1,16 +1,21 @@
-"""The Gantt chart's data: lanes of sound, cameras and work steps, and what was not recorded."""
+"""The Gantt chart's data: lanes of sound, cameras, steps and crews, and what was not recorded."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
 from apps.activity.view import View
+from apps.crews import totals
+from apps.crews.models import SLOT_S
 from apps.projects.models import WHOLE_SITE, Area, Project
-from apps.recordings.models import SOUND, STEPS, Coverage, Sensor, Span
+from apps.recordings.models import SOUND, STEPS, Coverage, Sensor, Span, overlapping
 from ml import spans
+from ml.motion.classes import NOT_WORN
 from ml.spans import Interval
 
+_UNCHECKED = Span.Decision.NONE
 _PIXELS = 600  # past this many in a row, spans closer than one of these are drawn as one bar
 
 
@@ -22,6 +27,7 @@ class Bar:
     count: int
     span: int | None  # None if it stands for several
     decision: str
+    people: int = 0  # on a wearable's lane
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Lane:
     unrecorded: list[Interval]
     is_camera: bool = False
     is_steps: bool = False
+    is_worn: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,9 @@ class Timeline:
     out_of_hours: list[Interval]
 
 
-def build(project: Project, view: View) -> Timeline:
+def build(project: Project, view: View, first: Sequence[Lane] = ()) -> Timeline:
     whole = view.start_ts, view.end_ts
-    lanes = [*_areas(view), *_cameras(view), *_steps(view)]
+    lanes = [*first, *_areas(view), *_cameras(view), *_steps(view), *_crews(view)]
     return Timeline(*whole, lanes, project.out_of_hours(*whole))
 
 
@@ -90,6 +97,35 @@ def _steps(view: View) -> list[Lane]:
     ]
 
 
+def _crews(view: View) -> list[Lane]:
+    """A bar is a quarter of an hour, and is as strong as that activity's share of it."""
+    bars: dict[str, dict[str, list[Bar]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[str, list[Interval]] = defaultdict(list)
+    for crew, start, total in () if view.area else totals.by_slot(view.start_ts, view.end_ts):
+        seen[crew].append((start, end := start + SLOT_S))
+        for label, seconds in total.activities.items():
+            busy_s = seconds / total.people
+            bars[crew][label].append(Bar(start, end, busy_s, 1, None, _UNCHECKED, total.people))
+    return [_worn(view, f"Crew: {crew}", bars[crew], seen[crew]) for crew in sorted(seen)]
+
+
+def of_wearer(view: View, name: str, theirs: QuerySet[Span]) -> Lane:
+    """Time when it was not worn is unknown, as a gap is."""
+    found = theirs.filter(overlapping(view.start_ts, view.end_ts)).exclude(label=NOT_WORN)
+    bars, seen = defaultdict(list), []
+    for label, start, end in found.values_list("label", "start_ts", "end_ts"):
+        bars[label].append(Bar(start, end, end - start, 1, None, _UNCHECKED, 1))
+        seen.append((start, end))
+    return _worn(view, name, bars, spans.union(seen, spans.TOUCH_S))
+
+
+def _worn(view: View, name: str, bars: dict[str, list[Bar]], seen: list[Interval]) -> Lane:
+    pixel_s = (view.end_ts - view.start_ts) / _PIXELS
+    shown = [label for label in sorted(bars) if view.label in ("", label)]
+    rows = [Row(label, _fitted(bars[label], pixel_s)) for label in shown]
+    return Lane(None, name, rows, _gaps(view, seen), is_worn=True)
+
+
 def _gathered(
     view: View, coverage: QuerySet[Coverage], found: QuerySet[Span], by: str
 ) -> tuple[dict[int | None, list[Interval]], dict[int | None, list[Row]]]:
@@ -121,7 +157,7 @@ def _fitted(bars: list[Bar], pixel_s: float) -> list[Bar]:
         if bar.decision == Span.Decision.REJECTED:
             continue
         if fitted and bar.start_ts - (last := fitted[-1]).end_ts < pixel_s:
-            last.busy_s += max(0, bar.end_ts - max(bar.start_ts, last.end_ts))
+            last.busy_s += min(bar.busy_s, max(0, bar.end_ts - max(bar.start_ts, last.end_ts)))
             last.end_ts, last.count = max(last.end_ts, bar.end_ts), last.count + 1
             last.span, last.decision = None, Span.Decision.NONE
         else:

@@ -3,8 +3,9 @@
 import time
 from dataclasses import dataclass
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
+from apps.crews.models import Slot
 from apps.jobs.models import Job
 from apps.recordings.models import SOUND, STEPS, Coverage, Recording, Span, overlapping
 from apps.web import times
@@ -52,7 +53,8 @@ def latest() -> tuple[float, float]:
     new = placed.filter(Q(job__finished_at__gt=lately) | Q(job__state__in=Job.UNFINISHED))
     going_on = placed.filter(is_live=True, start_ts__gt=lately.timestamp() - F("duration_s"))
     if not (recording := new.first() or going_on.first() or placed.first()):
-        return times.day_bounds(times.local(now).date())
+        worn_ts = Slot.objects.aggregate(ts=Max("start_ts", default=int(now)))["ts"]
+        return times.day_bounds(times.local(worn_ts).date())
     start_ts, end_ts = recording.extent
     if recording.is_live and now - end_ts < _LIVE_WINDOW_S:
         start_ts = min([start_ts, *(each.extent[0] for each in going_on)])

@@ -15,6 +15,7 @@ from apps.activity import forms, services, totals
 from apps.activity.serializers import ViewQuery
 from apps.activity.view import View
 from apps.alerts.models import Alert
+from apps.crews.models import Slot
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area
 from apps.recordings import decisions, senses
@@ -28,7 +29,7 @@ _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 def activity(request: PortalRequest, **_: str) -> HttpResponse:
     context = {
         **pending(Recording.objects.exclude(sense__in=[STEPS, TOOLS])),
-        "has_recordings": Recording.objects.exclude(sense=TOOLS).exists(),
+        "has_recordings": Recording.objects.exclude(sense=TOOLS).exists() or Slot.objects.exists(),
         "areas": Area.objects.all(),
         "labels": senses.all_labels(),
         "card": senses.model_in_use("sound").card,

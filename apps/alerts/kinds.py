@@ -19,7 +19,9 @@ class Kind:
 
 
 UNWATCHED, DRILL, SMS_CAP, TRIP_HAZARD = "unwatched", "drill", "sms_cap", "trip_hazard"
+FALL, SILENT_WEARABLE = "fall", "silent_wearable"
 KINDS = {
+    FALL: Kind("Possible fall", Severity.DANGER),
     "digging": Kind("Digging", Severity.DANGER),
     "breaking": Kind("Breaking", Severity.DANGER),
     "crouching": Kind("Worker crouching", Severity.DANGER),
@@ -30,6 +32,7 @@ KINDS = {
     "hold_point": Kind("Hold point reached", Severity.NOTICE),
     TRIP_HAZARD: Kind("Possible trip hazard", Severity.NOTICE),
     UNWATCHED: Kind("Unwatched camera", Severity.FAULT),
+    SILENT_WEARABLE: Kind("Wearable stopped", Severity.FAULT),
     "permit_ending": Kind("Permit running out", Severity.NOTICE),
     "downtime": Kind("Portal was not running", Severity.NOTICE),
     SMS_CAP: Kind("SMS cap reached", Severity.NOTICE),

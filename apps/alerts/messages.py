@@ -19,7 +19,7 @@ _PREFACES = {
 }
 _POSTED = (
     *("id", "kind", "severity", "state", "title", "summary", "breach", "place", "subject"),
-    *("acknowledged_by", "closed_by", "note"),
+    *("person", "acknowledged_by", "closed_by", "note"),
 )
 _TEST = "This is a test from SitePortal. Alerts will reach you this way."
 
@@ -58,7 +58,7 @@ def _heading(delivery: Delivery, alert: Alert) -> str:
 
 
 def _sentence(delivery: Delivery, alert: Alert) -> str:
-    where = f"{_line(alert.place, 60)}, {times.briefly(alert.start_ts)}"
+    where = f"{_who(alert)}{_line(alert.place, 60)}, {times.briefly(alert.start_ts)}"
     return f"{_heading(delivery, alert)} ({where}). {_line(alert.breach, 130)}".strip()
 
 
@@ -67,8 +67,12 @@ def _paragraph(site: str, delivery: Delivery, alert: Alert) -> str:
     if delivery.event not in Delivery.CALLS:
         is_seen = delivery.event == Delivery.Event.ACKNOWLEDGED
         detail = f"By {alert.acknowledged_by if is_seen else alert.closed_by}. {alert.note}"
-    where = f"{_line(alert.place)}, {times.briefly(alert.start_ts)}"
+    where = f"{_who(alert)}{_line(alert.place)}, {times.briefly(alert.start_ts)}"
     return "\n".join([f"{site}: {_heading(delivery, alert)}", where, _line(detail), _link(alert)])
+
+
+def _who(alert: Alert) -> str:
+    return f"{_line(alert.person, 60)}, " if alert.person else ""
 
 
 def _payload(delivery: Delivery) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from apps.projects.models import Project
 Kind = Literal[
     "alert",
     "camera",
+    "crews",
     "delivery",
     "inspection",
     "job",

@@ -60,7 +60,7 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
         return HttpResponseRedirect(request.get_full_path(True), preserve_request=True)
     if _is_public(match.func):
         return respond(request)
-    if not (actor := _identify(request)):
+    if not (actor := _identify(request, match.func)):
         return _refuse(request, 401)
     if not (found := tenancy.standing(actor, match.kwargs.get("org"), match.kwargs.get("project"))):
         return _refuse(request, 404)
@@ -95,8 +95,10 @@ def _is_api(request: HttpRequest) -> bool:
 
 
 @scopes_disabled()
-def _identify(request: PortalRequest) -> tenancy.Actor | None:
+def _identify(request: PortalRequest, view: Any) -> tenancy.Actor | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if getattr(getattr(view, "cls", None), "takes_token_in_url", False) and "token" in request.GET:
+        scheme, secret = "bearer", request.GET["token"]
     if not (_is_api(request) and scheme.lower() == "bearer"):
         return request.user if request.user.is_authenticated else None
     digest = secrets.digest(secret.strip())

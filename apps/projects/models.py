@@ -101,6 +101,7 @@ class DeviceToken(InProject, Token):
     """Lets one device send to one project. It can read nothing."""
 
     name = models.CharField(max_length=100)
+    is_worn = models.BooleanField(default=False, help_text="It sends a wearer's readings alone.")
 
     def __str__(self) -> str:
         return f"Device {self.name}"

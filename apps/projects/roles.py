@@ -1,4 +1,4 @@
-"""The four roles, and the rights that each gives in a project."""
+"""The roles, and the rights that each gives in a project."""
 
 from collections.abc import Iterable
 
@@ -8,13 +8,14 @@ from apps.accounts.access import Right
 
 
 class Role(models.TextChoices):
-    VIEWER = "viewer", "Viewer: reads everything"
+    VIEWER = "viewer", "Viewer: reads everything but one person's activity"
     SUPERVISOR = "supervisor", "Supervisor: also answers alerts and draws zones"
     INSPECTOR = "inspector", "Inspector: also corrects activity, and runs and signs inspections"
     MANAGER = (
         "manager",
         "Manager: all of that but signing, and uploads, people, devices and settings",
     )
+    HEALTH = "health", "Occupational health: reads, and may see and export one wearer's activity"
 
 
 _RIGHTS = {
@@ -27,8 +28,10 @@ _RIGHTS = {
         Right.GUARD,
         Right.DECIDE,
         Right.RECORD,
+        Right.WEARERS,
         Right.MANAGE,
     },
+    Role.HEALTH: {Right.READ, Right.WEARERS, Right.PERSONAL},
 }
 
 

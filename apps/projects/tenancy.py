@@ -33,7 +33,8 @@ def standing(actor: Actor, org: str | None, project: str | None) -> Standing | N
             return Standing(frozenset())
         home = actor.project
         at_home = (org, project) == home.path
-        return Standing(frozenset({Right.RECORD}), home.organisation, home) if at_home else None
+        right = Right.WEAR if actor.is_worn else Right.RECORD
+        return Standing(frozenset({right}), home.organisation, home) if at_home else None
     rights = {Right.LOGIN} | ({Right.OPERATE} if actor.is_operator else set())
     if not org:
         return Standing(frozenset(rights))

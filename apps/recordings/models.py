@@ -4,20 +4,46 @@ Fields named `*_ts` hold Unix seconds on the server's clock.
 """
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 from urllib.parse import urlencode
 
 from django.db import models
 from django.db.models import F, Q
+from django_scopes import ScopedManager
 
 from apps.jobs.models import Job
 from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
 from ml.media.limits import MAX_DURATION_S
 
-SOUND, STEPS, TOOLS = "sound", "steps", "tools"
+SOUND, MOTION, STEPS, TOOLS = "sound", "motion", "steps", "tools"
 JITTER_S = 0.25  # chunks whose timestamps lie this close have no gap between them
+
+
+_is_personal = ContextVar("is_personal", default=False)
+
+
+@contextmanager
+def personal() -> Iterator[None]:
+    """Outside this, no query finds a wearable's upload, recording or span."""
+    before = _is_personal.set(True)
+    try:
+        yield
+    finally:
+        _is_personal.reset(before)
+
+
+def _discreet(sense: str) -> Any:
+    class Discreet(models.Manager):
+        def get_queryset(self) -> Any:
+            rows = super().get_queryset()
+            return rows if _is_personal.get() else rows.exclude(**{sense: MOTION})
+
+    return ScopedManager(Discreet, project="project")
 
 
 def overlapping(start_ts: float, end_ts: float) -> Q:
@@ -59,8 +85,15 @@ class Stored(InProject):
     start_ts = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects: ClassVar[models.Manager[Self]] = _discreet("sense")
+
     class Meta:
         abstract = True
+
+    @property
+    def title(self) -> str:
+        """For jobs and the audit trail. A wearable's file is often named for its wearer."""
+        return "a wearable's recording" if self.sense == MOTION else self.name
 
     @property
     def folder(self) -> Path:
@@ -221,6 +254,8 @@ class Span(Timed):
     decision = models.CharField(max_length=10, choices=Decision, default=Decision.NONE)
     decided_by = models.CharField(max_length=254, blank=True)
     decided_at = models.DateTimeField(null=True)
+
+    objects: ClassVar[models.Manager[Self]] = _discreet("recording__sense")
 
     @property
     def sound_url(self) -> str:

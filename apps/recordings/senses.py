@@ -7,19 +7,21 @@ from dataclasses import asdict
 
 from django.utils.module_loading import import_string
 
-from apps.recordings.models import STEPS, TOOLS, ModelVersion, Recording
+from apps.recordings.models import MOTION, STEPS, TOOLS, ModelVersion, Recording
 from ml import cards
 from ml.excavation.classes import ACTIVITIES
 
 FILE_TASKS = {
     "sound": "apps.activity.tasks.analyse_recording",
     "excavation": "apps.zones.tasks.analyse_recording",
+    MOTION: "apps.crews.tasks.analyse_recording",
     STEPS: "apps.inspections.tasks.analyse_recording",
     TOOLS: "apps.toolmaps.tasks.analyse_recording",
 }
 CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
 _RULES = {
     "sound": "apps.activity.out_of_hours.review",
+    MOTION: "apps.crews.services.note_arrival",
     STEPS: "apps.inspections.checks.recheck_users",
     TOOLS: "apps.toolmaps.hazards.review_recording",
 }

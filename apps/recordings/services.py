@@ -31,7 +31,7 @@ def check_start(start_ts: float) -> None:
 def queue_analysis(recording: Recording) -> None:
     recording.job = jobs.enqueue(
         recording.project,
-        f"Analyse {recording.name}",
+        f"Analyse {recording.title}",
         senses.FILE_TASKS[recording.sense],
         Job.Queue.ANALYSIS,
         recording_id=recording.pk,
@@ -113,9 +113,9 @@ def delete(recording: Recording, actor: User) -> None:
     _stop_analysis(recording, actor)
     for alert in Alert.objects.filter(source=recording.source):
         alerts.revise(alert, link="", sound="")
-        if alert.is_unclosed and not (alert.is_alarm and alert.has_still):  # which needs no source
+        if alert.is_unclosed and not (alert.is_alarm and (alert.has_still or alert.person)):
             alerts.withdraw(alert, f"{actor} deleted the recording.")
-    audit(recording.project, actor, "deleted a recording", recording.name)
+    audit(recording.project, actor, "deleted a recording", recording.title)
     publish(recording.project, "recording", id=recording.pk)
     transaction.on_commit(partial(shutil.rmtree, recording.folder, ignore_errors=True))
     try:

@@ -15,7 +15,7 @@ from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
 from apps.recordings import senses, services, start_time
-from apps.recordings.models import SOUND, Recording, Sensor, Upload
+from apps.recordings.models import MOTION, SOUND, STEPS, TOOLS, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
 
@@ -90,7 +90,7 @@ def _finish(upload: Upload, actor: Actor) -> Upload:
         start_origin="" if upload.start_ts is None else Recording.Origin.GIVEN,
     )
     upload.save()
-    audit(upload.project, actor, "uploaded a recording", upload.name)
+    audit(upload.project, actor, "uploaded a recording", upload.title)
     services.queue_analysis(upload.recording)
     if upload.recording.is_scan and upload.start_ts is None:  # it has no spans to misplace
         clue = start_time.find(upload.name, {})
@@ -98,6 +98,6 @@ def _finish(upload: Upload, actor: Actor) -> Upload:
             (clue.ts, clue.origin) if clue and clue.origin else (time.time(), "portal")
         )
         services.note(upload.recording, start_ts=start_ts, start_origin=origin)
-    if upload.recording.is_steps or upload.recording.is_scan:
+    if upload.sense in (MOTION, STEPS, TOOLS):
         senses.review(upload.recording)
     return upload

@@ -46,7 +46,7 @@ def steps(
     """`chances` is (frames, classes), with the background first."""
     chances = chances * [taught.background, *[1] * len(labels)]
     chances /= chances.sum(1, keepdims=True)
-    path = np.where(is_blind, 0, _best_path(chances, taught.switch))
+    path = np.where(is_blind, 0, spans.best_path(chances, taught.switch))
     found = _apart(_to_spans(path, chances, labels), taught.pause_s)
     return [
         _doubted(span, chances, labels) if len(bout) == 1 < taught.goes else span
@@ -71,24 +71,6 @@ def _doubted(span: Span, chances: Floats, labels: Sequence[str]) -> Span:
     own = each[index := labels.index(span.label)]
     share = own / (own + np.delete(each, index).max(initial=0))
     return replace(span, score=round(span.score * float(share) ** _ALONE, 3))
-
-
-def _best_path(chances: Floats, switch: float) -> NDArray[np.int_]:
-    """Viterbi over (frames, classes), where each change of class costs `switch`."""
-    gains = np.log(chances + 1e-4)
-    totals = np.empty_like(gains, float)
-    totals[0] = gains[0]
-    for frame in range(1, len(gains)):
-        totals[frame] = gains[frame] + np.maximum(
-            totals[frame - 1], totals[frame - 1].max() - switch
-        )
-    bests = totals.argmax(1)
-    stays = totals >= totals.max(1, keepdims=True) - switch
-    path = bests.copy()
-    for frame in range(len(gains) - 2, -1, -1):
-        if stays[frame, path[frame + 1]]:
-            path[frame] = path[frame + 1]
-    return path
 
 
 def _apart(found: Sequence[Span], pause_s: float) -> list[Span]:

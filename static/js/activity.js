@@ -138,7 +138,7 @@ for (const select of section.querySelectorAll("[data-filter]")) {
   select.addEventListener("change", () => change({ [select.dataset.filter]: select.value }));
 }
 day.addEventListener("change", () => day.value && day.validity.valid && showDays(1, clock.noon(day.value)));
-for (const kind of ["spans", "recording"]) document.body.addEventListener(`live:${kind}`, load);
+for (const kind of ["spans", "recording", "crews"]) document.body.addEventListener(`live:${kind}`, load);
 // A camera that sees no work sends no event, yet its watched time grows.
 document.body.addEventListener("live:tick", () => timeline?.end_ts > Date.now() / 1000 - 60 && load());
 document.body.addEventListener("uploaded", () => change({ start: null, end: null }));

@@ -47,7 +47,8 @@ function activityBars(lanes, leastS, selected, clock) {
     ),
   );
   const isRejected = (item) => item.decision === "rejected";
-  const note = (item) => (item.span ? item.decision.replace("none", "not checked") : `${item.count} spans: click to zoom in`);
+  const worn = (item) => (item.people > 1 ? `${(item.busy_s / 60).toFixed(1)} min a person, in a crew of ${item.people}` : "from their wearable");
+  const note = (item) => (item.people ? worn(item) : item.span ? item.decision.replace("none", "not checked") : `${item.count} spans: click to zoom in`);
   return bars(items, {
     name: "activity",
     customdata: items.map(({ span, start_ts, end_ts }) => ({ span, start_ts, end_ts })),
@@ -56,7 +57,7 @@ function activityBars(lanes, leastS, selected, clock) {
     marker: {
       cornerradius: 2,
       color: items.map((item) => (isRejected(item) ? "rgba(0,0,0,0)" : colour(item.label))),
-      opacity: items.map((item) => 0.4 + (0.6 * item.busy_s) / (item.end_ts - item.start_ts)),
+      opacity: items.map((item) => (item.people > 1 ? 0.15 : 0.4) + ((item.people > 1 ? 0.85 : 0.6) * item.busy_s) / (item.end_ts - item.start_ts)),
       line: {
         color: items.map((item) => token(isRejected(item) ? "edge" : "text")),
         width: items.map((item) => (item.decision === "none" ? 0 : isRejected(item) ? 1 : 2)),

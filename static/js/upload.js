@@ -38,7 +38,7 @@ async function sendChunk(upload, body, signal) {
 }
 
 async function send(file, place, row, signal) {
-  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.camera ?? place.area].join("|");
+  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.wearer ?? place.camera ?? place.area].join("|");
   const say = (text) => (row.querySelector("small").textContent = text);
   const patiently = (attempt) => persist(attempt, () => say("No connection. It will go on by itself."), signal);
   let upload;
@@ -94,16 +94,17 @@ function chosen() {
 }
 
 // One start time cannot be right for several files.
-form.addEventListener("change", () => (form.elements.start.disabled = chosen().length > 1));
+const start = form.elements.start ?? {};
+form.addEventListener("change", () => (start.disabled = chosen().length > 1));
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form);
-  const place = { area: Number(fields.get("area")) || null, camera: Number(form.dataset.camera) || null, start: fields.get("start") || null };
+  const place = { area: Number(fields.get("area")) || null, camera: Number(form.dataset.camera) || null, start: fields.get("start") || null, wearer: Number(fields.get("wearer")) || undefined };
   if (!chosen().length) return files.click();
   for (const file of chosen()) enqueue(file, place);
-  files.value = (folder ?? files).value = form.elements.start.value = "";
-  form.elements.start.disabled = false;
+  files.value = (folder ?? files).value = start.value = "";
+  start.disabled = false;
   form.closest("dialog").close();
 });
 

@@ -17,11 +17,13 @@ from apps.accounts.models import Member, User
 from siteportal import asgi, urls
 from tests import rooms, walls
 from tests.apps.cast import MONDAY_10PM, bearer, logged_in, work
+from tests.apps.crews.conftest import Crew
 
 OWNER = {"owner"}
 MANAGERS = {"manager", *OWNER}
 SIGNERS, INSPECTING = {"inspector", *OWNER}, {"inspector", *MANAGERS}
-READERS = {"viewer", "supervisor", "inspector", *MANAGERS}
+READERS = {"viewer", "supervisor", "inspector", "health", *MANAGERS}
+WEARERS, PERSONAL = {"health", *MANAGERS}, {"health", *OWNER}
 MEMBERS = {"colleague", *READERS}
 PEOPLE = {"outsider", "operator", *MEMBERS}
 
@@ -60,6 +62,12 @@ RIGHTS = {
     r"api-(scans|hazards|walkways)-.*": (READERS, {"supervisor", *MANAGERS}),
     r"api-pins-.*": (READERS, INSPECTING),
     r"span-new": (INSPECTING, INSPECTING),
+    r"strain|api-wearable-uploads-list": (MANAGERS, MANAGERS),
+    r"api-wearable-uploads-detail": (OWNER, OWNER),  # it is the owner's own
+    r"wearer-activity|api-wearer-export|api-wearers-spans": (PERSONAL, PERSONAL),
+    r"wearable-file.*|api-wearable-files-(detail|confirm)": (PERSONAL, PERSONAL),
+    r"wearers?|api-wearers-.*|api-wearable-files-list": (WEARERS, MANAGERS),
+    r"api-batches": ({"worn device"}, {"worn device"}),
 }
 
 
@@ -68,13 +76,21 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
 ):
     annex = acme.new_project("Annex")
     ids, device = furnish(acme, rendered("dig"))
-    ids |= furnish_tool_maps(acme, room)
+    wearer = (crew := Crew(acme)).enrol()
+    ids |= furnish_tool_maps(acme, room) | {
+        "wearers": wearer["id"],
+        "wearable-files": crew.upload(wearer)["id"],
+        "wearable-uploads": acme.post("wearable-uploads/", name="a", size=9, wearer=wearer["id"])[
+            "id"
+        ],
+    }
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
         "colleague": acme.person("manager inspector", "colleague", annex),
         "outsider": rival.owner,
         "operator": logged_in(User.objects.create(email="op@example.com", is_operator=True)),
         "device": bearer(device),
+        "worn device": bearer(wearer["secret"]),
         "other device": bearer(rival.post("sensors/", name="Mic")["secret"]),
         "wrong token": bearer("sp_0"),
         "stranger": Client(),
@@ -89,6 +105,8 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
                 status = ask(client, method, fill(route, acme.project.path, ids))
                 if name == "token-revoke" or name == "api-tokens-detail":
                     allowed = OWNER | (PEOPLE if status == 405 else set())  # it is the owner's own
+                if who == "manager" and "wearable-" in route and "<int:pk>" in route:
+                    status = 403 if status in (404, 405) else 0  # another's file does not exist
                 if not fits(status, who, allowed, route):
                     wrong.append((who, method, name, status))
             # Our ids, under a path that is the caller's own.
@@ -230,7 +248,7 @@ def fits(status, who, allowed, route):
     has_no_login = who in ("stranger", "wrong token") or ("device" in who and "api/" not in route)
     if has_no_login:
         return status == 401
-    insiders = {"device", *READERS} if "<slug:project>" in route else MEMBERS
+    insiders = {"device", "worn device", *READERS} if "<slug:project>" in route else MEMBERS
     if "<slug:org>" in route:  # another tenant's place does not even exist
         return status == (403 if who in insiders else 404)
     return status in (403, 404)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests import rooms, sounds, walls
+from tests import rooms, sounds, walls, wrists
 from tests.cameras import TRENCH
 from tests.running import EMAIL
 
@@ -42,6 +42,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
     furnish_alerts(site, zone.json()["id"], area)
     furnish_inspections(site, area)
     furnish_tool_map(site, area)
+    furnish_crew(site, area)
     site.upload(b"", MARKUP)
     site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
     recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")
@@ -117,3 +118,11 @@ def furnish_alerts(site, zone, area):
         "alerts/drill/": {"area": area},
     }.items():
         site.post(path, json=fields | window).raise_for_status()
+
+
+def furnish_crew(site, area):
+    content = wrists.csv(wrists.rows(wrists.FALL, 25), f"time_s,{MARKUP} x,{MARKUP} y,{MARKUP} z")
+    for _ in range(3):
+        wearer = site.post("wearers/", json={"name": MARKUP, "crew": MARKUP, "area": area}).json()
+        file = site.upload(content, MARKUP, to="wearable-uploads", wearer=wearer["id"])
+        site.post(f"wearable-files/{file}/confirm/", json={"start": "2026-06-01T22:00"})

@@ -34,6 +34,12 @@ class AlertSerializer(serializers.ModelSerializer):
             *("step", "chain", "called_ts", "due_ts"),
         ]
 
+    def to_representation(self, instance: Alert) -> dict[str, Any]:
+        shown, request = super().to_representation(instance), self.context.get("request")
+        if not instance.person or (request and Right.RESPOND in request.rights):
+            return shown
+        return shown | dict.fromkeys(("person", "source", "subject"), "")
+
 
 class AnswerSerializer(serializers.Serializer):
     state = serializers.ChoiceField([state.value for state in Alert.ANSWERS])
@@ -83,7 +89,7 @@ class Alerts(ListModelMixin, RetrieveModelMixin, TenantViewSet):
         """Acknowledge it, resolve it or mark it wrong."""
         alert = self.get_object()
         services.respond(alert, request.user, **validated(AnswerSerializer, request.data))
-        return Response(AlertSerializer(alert).data)
+        return Response(self.get_serializer(alert).data)
 
     @extend_schema(
         operation_id="alerts_answer_many",

@@ -33,6 +33,7 @@ class Alert(InProject):  # type: ignore[django-manager-missing]
     title = models.CharField(max_length=200)
     summary = models.TextField()
     breach = models.CharField(max_length=400, blank=True, help_text="Why no permit covers it.")
+    person = models.CharField(max_length=100, blank=True, help_text="Only responders are told.")
     place = models.CharField(max_length=210)
     area = models.ForeignKey(Area, models.SET_NULL, null=True, related_name="+")
     start_ts = models.FloatField()

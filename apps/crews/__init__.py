@@ -1,0 +1,1 @@
+"""Wearables: who wears one, their crews' time, and falls."""

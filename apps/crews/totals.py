@@ -1,0 +1,137 @@
+"""Crews' time, as anybody in the project may see it: never that of fewer than three people.
+
+Totals are only ever of whole slots and whole days, so that no two of them differ by one person.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import QuerySet
+
+from apps.crews import privacy
+from apps.crews.models import SLOT_S, Slot, Strain
+from apps.recordings.models import Span
+from apps.web import times
+from ml import spans
+from ml.motion.classes import NOT_WORN
+
+Part = tuple[int, Mapping[str, float]]  # a wearer, and their seconds by activity
+
+
+@dataclass(frozen=True)
+class Total:
+    people: int
+    activities: dict[str, float]  # seconds, of all of them together
+    not_worn_s: float
+
+    @property
+    def worn_s(self) -> float:
+        return sum(self.activities.values())
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    crew: str
+    total: Total | None  # None if there were too few people
+    is_partial: bool = False  # some time is left out, for the same reason
+    straining_s: float | None = None  # for each person, on average
+    limit_s: float | None = None
+
+    @property
+    def is_over(self) -> bool | None:
+        """None if that is not known."""
+        if self.straining_s is None or self.limit_s is None:
+            return None
+        return self.straining_s > self.limit_s or (None if self.is_partial else False)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return times.day_bounds(self.day)
+
+
+def strain() -> Strain:
+    return Strain.objects.first() or Strain()
+
+
+def by_slot(start_ts: float, end_ts: float) -> Iterator[tuple[str, int, Total]]:
+    """With its crew and its start."""
+    for (crew, slot_ts), parts in _slots(start_ts, end_ts).items():
+        if _is_crowd(parts):
+            yield crew, slot_ts, _total(parts)
+
+
+def by_day(first: date, last: date) -> list[Day]:
+    """Slots with too few people count only if all of a day's together have enough."""
+    sorted_out: dict[tuple[date, str], tuple[list[Part], list[Part]]] = defaultdict(
+        lambda: ([], [])
+    )
+    for (crew, slot_ts), parts in _slots(
+        times.midnight_ts(first), times.day_bounds(last)[1]
+    ).items():
+        sorted_out[times.local(slot_ts).date(), crew][not _is_crowd(parts)].extend(parts)
+    rule, days = strain(), []
+    for (day, crew), (crowded, sparse) in sorted_out.items():
+        is_whole = not sparse or _is_crowd(sparse)
+        days.append(_day(day, crew, crowded + sparse * is_whole, not is_whole, rule))
+    return sorted(days, key=lambda each: (-each.day.toordinal(), each.crew))
+
+
+def of_one(found: QuerySet[Span], first: date, last: date) -> list[Day]:
+    """For those who may see these spans."""
+    start_ts, end_ts = times.midnight_ts(first), times.day_bounds(last)[1]
+    done: dict[tuple[date, str], list[spans.Interval]] = defaultdict(list)
+    rows = found.filter(end_ts__gt=start_ts, start_ts__lt=end_ts)
+    for label, start, end in rows.values_list("label", "start_ts", "end_ts"):
+        for day in times.days_between(max(start, start_ts), min(end, end_ts)):
+            done[day, label] += spans.intersect([(start, end)], [times.day_bounds(day)])
+    parts: dict[date, list[Part]] = defaultdict(list)
+    for (day, label), intervals in done.items():
+        parts[day].append((0, {label: round(spans.length(intervals))}))
+    rule = strain()
+    return [_day(day, "", parts[day], False, rule) for day in sorted(parts, reverse=True)]
+
+
+def _slots(start_ts: float, end_ts: float) -> dict[tuple[str, int], list[Part]]:
+    """Only those that are over, or each person's next minute could be watched as it is added."""
+    rows = Slot.objects.filter(
+        start_ts__gt=start_ts - SLOT_S, start_ts__lt=min(end_ts, time.time() - SLOT_S)
+    )
+    found: dict[tuple[str, int], list[Part]] = defaultdict(list)
+    for crew, slot_ts, wearer, seconds in rows.order_by("start_ts").values_list(
+        "crew", "start_ts", "wearer", "seconds"
+    ):
+        found[crew, slot_ts].append((wearer, seconds))
+    return found
+
+
+def _worn(parts: Iterable[Part]) -> dict[int, float]:
+    worn: dict[int, float] = defaultdict(float)
+    for wearer, seconds in parts:
+        worn[wearer] += sum(seconds.values()) - seconds.get(NOT_WORN, 0)
+    return worn
+
+
+def _is_crowd(parts: Iterable[Part]) -> bool:
+    return privacy.is_crowd(_worn(parts))
+
+
+def _total(parts: Sequence[Part]) -> Total:
+    seconds = Counter[str]()
+    for _, its in parts:
+        seconds.update(its)
+    not_worn_s = seconds.pop(NOT_WORN, 0)
+    return Total(sum(map(bool, _worn(parts).values())), dict(sorted(seconds.items())), not_worn_s)
+
+
+def _day(day: date, crew: str, parts: Sequence[Part], is_partial: bool, rule: Strain) -> Day:
+    if not parts:
+        return Day(day, crew, None, is_partial)
+    total, limit_s = _total(parts), rule.limit_min and 60 * rule.limit_min
+    straining_s = sum(total.activities.get(label, 0) for label in rule.activities)
+    return Day(
+        day, crew, total, is_partial, straining_s / total.people if total.people else None, limit_s
+    )

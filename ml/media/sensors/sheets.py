@@ -1,0 +1,178 @@
+"""Finds the table in a file, under whatever stands above it."""
+
+import csv
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePath
+
+import polars as pl
+
+from ml import tables
+from ml.errors import BadInputError
+from ml.media import archives
+
+MAX_FILES, MAX_COLUMNS = 200, 500
+_HEAD_LINES, _LONGEST_LINE, _SAMPLE_ROWS = 600, 20_000, 2000
+_NUMBER = re.compile(r"[-+\u2212]?[\d.,' \xa0\u202f]*\d\.?(e[-+]?\d+)?", re.IGNORECASE)
+_A_UNIT = re.compile(r"[(\[]?(m?s|m?g|[uµ]t|dps|no_units|.{1,4}/.{1,6})[)\]]?", re.IGNORECASE)
+_EXPORTS = {
+    ".cwa": "Export it from OmGui as a raw CSV.",
+    ".gt3x": "Export it from ActiLife as a raw CSV.",
+    ".bin": "Export it from the device's own program as a raw CSV.",
+    ".fit": "Record raw acceleration, and convert it with Garmin's FitCSVTool.",
+    ".avro": "Convert its accelerometer's data to CSV.",
+}
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+class NoTableError(BadInputError):
+    """Beside files that have one, it is passed over."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    heading: str  # what stands above the table
+    has_names: bool  # if not, its columns are numbered
+    rows: pl.LazyFrame
+    sample: pl.DataFrame  # its first rows
+    decimal: str = "."
+
+    def number(self, column: str) -> pl.Expr:
+        """Null where a cell holds none."""
+        if self.sample.schema[column] != pl.String:
+            return pl.col(column).cast(pl.Float64, strict=False)
+        grouping = [*".,".replace(self.decimal, ""), *"' \xa0\u202f"]
+        marks = {self.decimal: ".", "\u2212": "-"} | dict.fromkeys(grouping, "")
+        return pl.col(column).str.replace_many(marks).cast(pl.Float64, strict=False)
+
+
+@contextmanager
+def opened(path: Path, name: str, within: Path | None = None) -> Iterator[list[Sheet]]:
+    """A file, or the files of a folder or an archive. Working copies are made `within`."""
+    if not path.exists():
+        raise BadInputError("There is no such file.")
+    if name.lower().endswith(_WORKBOOKS):
+        raise BadInputError("This is a workbook. Save it as CSV.")
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=within)))
+        if path.is_file() and archives.kind(path):
+            path = stack.enter_context(archives.unpacked(path, scratch))
+        try:
+            yield [_sheet(path, name, scratch / "0")] if path.is_file() else _among(path, scratch)
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise BadInputError(f"The table is damaged: {cause}") from error
+
+
+def _among(folder: Path, scratch: Path) -> list[Sheet]:
+    files = sorted(p for p in folder.rglob("[!.]*") if p.is_file())
+    if len(files) > MAX_FILES:
+        raise BadInputError(f"One recording may have {MAX_FILES} files.")
+    found, faults = [], [NoTableError("It holds no table of a sensor's readings.")]
+    for number, path in enumerate(files):
+        try:
+            found.append(_sheet(path, path.name, scratch / str(number)))
+        except NoTableError as fault:
+            faults += [fault] * (path.suffix.lower() in _EXPORTS)
+    if not found:
+        raise faults[-1]
+    return found
+
+
+def _sheet(path: Path, name: str, copy: Path) -> Sheet:
+    with path.open("rb") as file:
+        start = file.read(2**16)
+    if start.startswith(b"PAR1"):
+        rows = pl.scan_parquet(path, glob=False)
+        return Sheet(name, "", True, rows, rows.head(_SAMPLE_ROWS).collect())
+    if not (encoding := tables.encoding(start)) or "\0" in start.decode(encoding, "ignore"):
+        export = _EXPORTS.get(PurePath(name).suffix.lower(), _EXPORTS[".bin"])
+        raise NoTableError(f"{name} is in a binary format. {export}")
+    with path.open(encoding=encoding, errors="replace") as text, copy.open("w") as body:
+        head = list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _HEAD_LINES))
+        filled = [line.lstrip("\ufeff") for line in head if line.strip(' ,;|"\t\n\ufeff')]
+        separator = max(";\t|, ", key=lambda each: sum(map(_is_data, _cells(filled, each))))
+        cells = _cells(filled, separator)
+        first = _first_data(cells, name)
+        if separator == " ":
+            body.writelines(
+                " ".join(line.split()) + "\n" for its in (filled[first:], text) for line in its
+            )
+        else:
+            body.writelines(filled[first:])
+            shutil.copyfileobj(text, body)
+    if (width := len(cells[first])) > MAX_COLUMNS:
+        raise BadInputError(f"{name} has more than {MAX_COLUMNS} columns.")
+    names, above = _names(cells[:first], cells[first])
+    columns = _apart([*names, *[""] * width][:width])
+    rows = pl.scan_csv(
+        copy,
+        has_header=False,
+        separator=separator,
+        schema=dict.fromkeys(columns, pl.String),
+        truncate_ragged_lines=True,
+        glob=False,
+    )
+    sample = rows.head(_SAMPLE_ROWS).collect()
+    return Sheet(name, "".join(filled[:above]), bool(names), rows, sample, _decimal(cells[first:]))
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        return [line.split() for line in lines]
+    split = (next(csv.reader([line.strip("\n")], delimiter=separator)) for line in lines)
+    return [[cell.strip() for cell in row] for row in split]
+
+
+def _is_data(row: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= 3
+
+
+def _first_data(rows: list[list[str]], name: str) -> int:
+    """A heading may have a line of numbers too, but not a run of them."""
+    for at, row in enumerate(rows):
+        alike = [_is_data(each) and len(each) == len(row) for each in rows[at : at + 5]]
+        if alike[0] and sum(alike) >= min(3, len(alike)):
+            return at
+    raise NoTableError(f"{name} holds no table of a sensor's readings, with x, y and z.")
+
+
+def _names(above: list[list[str]], data: list[str]) -> tuple[list[str], int]:
+    """The columns' names, with a row of units under them, and the number of lines above those."""
+    least = max(3, sum(map(bool, data)) - 1)
+    for at in range(len(above) - 1, max(len(above) - 5, -1), -1):
+        row = above[at]
+        if len(set(row) - {""}) >= least and not _is_data(row):
+            under = [*above[at + 1 :], []][0]
+            units = under if sum(bool(_A_UNIT.fullmatch(cell)) for cell in under) >= 3 else []
+            return [
+                f"{name} {unit}".strip()
+                for name, unit in zip(row, units + [""] * len(row), strict=False)
+            ], at
+    return [], len(above)
+
+
+def _apart(names: list[str]) -> list[str]:
+    """To polars, a name that starts with ^ is a pattern, and * is every column."""
+    plain = [name.lstrip("^*# ")[:200] for name in names]
+    return [
+        name if name and name not in plain[:at] else f"{name or 'column'} {at + 1}"
+        for at, name in enumerate(plain)
+    ]
+
+
+def _decimal(rows: list[list[str]]) -> str:
+    """A mark that could only be grouping thousands counts for less."""
+    numbers = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
+    votes = {".": 0.0, ",": 0.0}
+    for cell in numbers:
+        if marks := re.findall(r"[.,]", cell):
+            may_group = re.fullmatch(r"\D?[1-9]\d{0,2}[.,]\d{3}", cell)
+            votes[marks[-1]] += 0 if marks.count(marks[-1]) > 1 else 1e-3 if may_group else 1
+    return "," if votes[","] >= 1 and votes[","] > votes["."] else "."

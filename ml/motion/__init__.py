@@ -1,0 +1,1 @@
+"""Activities and falls, from sensors that are worn."""

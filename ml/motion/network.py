@@ -1,0 +1,80 @@
+"""WorkerNeXt, and the paper's two baselines. The paper gives no widths or depth."""
+
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from ml import cards
+from ml.motion import features
+from ml.motion.signals import Spec
+
+PREFIX = "network."
+_WIDTH, _BLOCKS = 48, 3
+
+
+def _convolution(before: int, after: int, taps: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv1d(before, after, taps, padding=taps // 2, bias=False),
+        nn.BatchNorm1d(after),
+        nn.ELU(),
+    )
+
+
+class _MultiKernel(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        narrow = width * 3 // 8
+        self.branches = nn.ModuleList(
+            nn.Sequential(_convolution(width, narrow, 1), _convolution(narrow, narrow, taps))
+            for taps in (3, 5, 7)
+        )
+        self.join = nn.Sequential(nn.Conv1d(3 * narrow, width, 1), nn.BatchNorm1d(width))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.elu(x + self.join(torch.cat([each(x) for each in self.branches], 1)))
+
+
+class _Lstm(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.cells = nn.LSTM(channels, _WIDTH, batch_first=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.cells(x.transpose(1, 2))[0].transpose(1, 2)
+
+
+def _body(kind: str, channels: int) -> nn.Module:
+    if kind == "lstm":
+        return _Lstm(channels)
+    layers: list[nn.Module] = [_convolution(channels, _WIDTH, 5)]
+    for _ in range(_BLOCKS):
+        block = _convolution(_WIDTH, _WIDTH, 5) if kind == "cnn" else _MultiKernel(_WIDTH)
+        layers += [nn.MaxPool1d(2), block]
+    return nn.Sequential(*layers)
+
+
+class Network(nn.Module):
+    """The last class is `other`."""
+
+    def __init__(self, kind: str, spec: Spec, labels: int) -> None:
+        super().__init__()
+        self.body = _body(kind, features.channels(spec))
+        self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(_WIDTH, labels + 1))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """(..., samples, channels) -> logits, (..., classes), with one axis for the dots"""
+        return self.head(self.body(windows.flatten(0, -3).transpose(1, 2)).mean(2))
+
+
+def load(model: cards.Model) -> Network:
+    card = model.card
+    network = Network(card.network["kind"], Spec(**card.input), len(card.labels))
+    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
+    network.load_state_dict({name: stored[PREFIX + name] for name in network.state_dict()})
+    return network.eval()
+
+
+def arrays(network: Network) -> dict[str, Any]:
+    return cards.halved(network.state_dict(), PREFIX)

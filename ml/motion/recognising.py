@@ -1,0 +1,113 @@
+"""From a signal to spans of activity."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from scipy.ndimage import convolve1d
+from scipy.special import log_softmax
+
+from ml import cards, runtime, spans
+from ml.motion import features, signals, wearing
+from ml.motion.classes import NOT_WORN, OTHER, walking
+from ml.motion.features import Vectors
+from ml.motion.signals import Indices, Resampled, Signal, Spec
+from ml.spans import Span
+
+SCALES = "scales"
+REMEMBERS_S = 1200  # how the arm hung, for about this long each way
+_SURE_OF_WALKING, _LEAST_WALKING_S = 0.7, 6
+_SWITCH, _ANY = 4, 0.01  # a change of activity costs about what one window can count for
+_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    logits: Callable[[Signal], NDArray[np.float32]]
+    spec: Spec
+    labels: Sequence[str]
+    scales: NDArray[np.float32]
+    doubt: float = 0.5  # the share of a window's doubt that counts for `other`
+
+    def spans(self, signal: Resampled) -> list[Span]:
+        """Time with no span was not observed."""
+        rate, length = signal.rate_hz, self.spec.length
+        off = wearing.not_worn(signal, self.spec)
+        worn = [(int(a), int(b)) for a, b in spans.subtract(signal.runs, off)]
+        found = [Span(NOT_WORN, a / rate, b / rate) for a, b in off]
+        firsts = signals.firsts(worn, length)
+        said = self.each_window(signal, firsts, [end for _, end in off])
+        for start, end in worn:
+            low, high = np.searchsorted(firsts, (start, end))
+            if high > low:
+                found += self._decoded(said[low:high], firsts[low:high], start, end)
+        return spans.merge(found)
+
+    def each_window(
+        self, signal: Resampled, firsts: Indices, put_on: Sequence[int] = ()
+    ) -> NDArray[np.float32]:
+        """Log chances. Each time that it is `put_on`, it may be another way round."""
+        said = self._heard(signal, firsts, np.zeros((len(firsts), 3), np.float32))
+        if self.spec.is_any_way and (walks := walking(self.labels)) and len(firsts):
+            is_walking = np.exp(said[:, walks]).sum(1) > _SURE_OF_WALKING
+            parts = np.split(np.arange(len(firsts)), np.searchsorted(firsts, put_on))
+            hanging = np.vstack([self._hanging(signal, firsts[at], is_walking[at]) for at in parts])
+            known = np.flatnonzero(hanging.any(1))
+            said[known] = self._heard(signal, firsts[known], hanging[known])
+        return said
+
+    def _heard(self, signal: Resampled, firsts: Indices, hanging: Vectors) -> NDArray[np.float32]:
+        said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
+        for at in range(0, len(firsts), _AT_ONCE):
+            some = slice(at, at + _AT_ONCE)
+            windows = signal.windows(firsts[some], self.spec.length)
+            given = features.of(windows, self.spec, hanging[some], self.scales)
+            said[some] = log_softmax(self.logits(given), 1)
+        return said
+
+    def _hanging(
+        self, signal: Resampled, firsts: Indices, is_walking: NDArray[np.bool_]
+    ) -> Vectors:
+        """The way down in the walking near each window. Zero where that is scarce or at odds."""
+        minutes = firsts // (60 * signal.rate_hz)
+        totals = np.zeros((minutes.max(initial=0) + 1, 4))
+        down = features.unit(signal.windows(firsts[is_walking], self.spec.length).mean(1))
+        np.add.at(totals, minutes[is_walking], np.column_stack([down, np.ones(len(down))]))
+        nearness = np.exp(-np.abs(np.arange(-60, 61)) * 60 / REMEMBERS_S)
+        near = convolve1d(totals, nearness, axis=0, mode="constant")[minutes]
+        is_enough = near[:, 3] * self.spec.window_s / 2 >= _LEAST_WALKING_S / 2
+        is_agreed = np.linalg.norm(near[:, :3], axis=1) > 0.7 * near[:, 3]
+        return (features.unit(near[:, :3]) * (is_enough & is_agreed)[:, None]).astype(np.float32)
+
+    def _decoded(
+        self, said: NDArray[np.float32], firsts: Indices, start: int, end: int
+    ) -> list[Span]:
+        chances = np.exp(said)
+        chances[:, -1] += self.doubt * (1 - chances.max(1))
+        best = spans.best_path(chances + _ANY, _SWITCH)
+        changes = np.flatnonzero(np.diff(best, prepend=-1))
+        edges = np.r_[start, firsts[changes[1:]] + self.spec.length // 4, end] / self.spec.rate_hz
+        sums = np.add.reduceat(chances[np.arange(len(best)), best], changes)
+        scores, names = sums / np.diff(changes, append=len(best)), [*self.labels, OTHER]
+        return [
+            Span(names[best[at]], float(edges[n]), float(edges[n + 1]), min(float(scores[n]), 1))
+            for n, at in enumerate(changes)
+        ]
+
+
+def of(model: cards.Model) -> Recogniser:
+    return _loaded(model.folder, model.card.sha256)
+
+
+@lru_cache(2)
+def _loaded(folder: Path, sha256: str) -> Recogniser:
+    model = cards.load(folder, "motion")
+    card, session = model.card, runtime.Session(runtime.exported(model, "ml.motion.export"))
+    scales = safetensors.numpy.load_file(folder / cards.WEIGHTS)[SCALES]
+    return Recogniser(
+        session.run, Spec(**card.input), card.labels, scales, card.thresholds["other"]
+    )

@@ -1,0 +1,172 @@
+"""`siteportal train motion`: activities from timed labels, and falls from trials that have one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+
+from ml import cards, runtime, splits
+from ml.cards import About, Card, Model
+from ml.errors import BadInputError
+from ml.media.sensors.vocabulary import ACC, GYRO, LINEAR, MAG
+from ml.motion import evaluate, export, fall_training, falls, fit, material, network, recognising
+from ml.motion.classes import NOT_WORN, OTHER
+from ml.motion.lessons import Lesson, Pool
+from ml.motion.material import Labelled
+from ml.motion.recognising import Recogniser
+from ml.motion.signals import Spec
+
+STEPS, WINDOW_S, NETWORK = 1500, 5, "workernext"
+_MOST_HZ = 25  # work has little above 12 Hz
+
+Progress = Callable[[str, float], None]
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    parent: Model | None,
+    progress: Progress,
+    about: About | None = None,
+    steps: int | None = None,
+    folds: int | None = None,
+    as_paper: bool = False,
+    window: str | None = None,
+    kind: str | None = None,
+    positions: Sequence[str] = (),
+) -> Model:
+    """It starts from a parent's network if that takes the same input. Its falls always stay."""
+    every, steps, kind = (
+        material.in_folders(folders, positions, progress),
+        steps or STEPS,
+        kind or NETWORK,
+    )
+    spec = spec_of(every, int(window or WINDOW_S))
+    lessons = evaluate.lessons(every, spec)
+    labels = sorted({s[0] for each in lessons for s in each.stretches(spec.length)} & _named(every))
+    if len(labels) < 2:
+        raise BadInputError(
+            f"It needs two activities, each with {spec.window_s} s or more in one piece."
+        )
+    is_alike = (
+        parent
+        and parent.card.network["kind"] == kind
+        and _shape(Spec(**parent.card.input)) == _shape(spec)
+    )
+    teach = partial(taught, spec=spec, labels=labels, kind=kind, steps=0 if as_paper else steps)
+    teach = partial(teach, parent=parent if is_alike else None)
+    trials = fall_training.trials(every)
+    figures = {"test": _crossed(every, lessons, trials, folds, teach, progress)} if folds else {}
+    trained, recogniser = teach(lessons, progress=partial(progress, "Training"))
+    watching = {**(falls.weights_of(parent) if parent else {}), **fall_training.taught(trials)}
+    arrays = {falls.PREFIX + name: x for name, x in watching.items()} | network.arrays(trained)
+    weights = safetensors.numpy.save(arrays | {recognising.SCALES: recogniser.scales})
+    about = about or About(out.resolve().name)
+    card = Card(
+        sense="motion",
+        name=about.name,
+        notice=about.notice,
+        labels=labels,
+        needs_teaching=[],
+        input=asdict(spec),
+        network={"kind": kind, "falls": sorted(watching)},
+        thresholds={"other": recogniser.doubt},
+        recipe={
+            "from": parent.card.version if parent else "scratch",
+            "steps": "paper" if as_paper else steps,
+        },
+        data=cards.credits(parent.card.data if parent else [], about),
+        groups=sorted({each.group for each in every} | set(parent.card.groups if parent else ())),
+        sessions=sorted(
+            {each.session for each in every} | set(parent.card.sessions if parent else ())
+        ),
+        sha256=cards.digest(weights),
+        figures=figures,
+    )
+    return cards.save(out, card, weights)
+
+
+def spec_of(recordings: Sequence[Labelled], window_s: int) -> Spec:
+    """The sensors that every recording has."""
+    worn = [each.streams for each in recordings if each.labels]
+    if not worn:
+        raise BadInputError("No recording has an activity's label.")
+    shared = set.intersection(*({(s.position, s.kind) for s in its if not s.fault} for its in worn))
+    shared -= {(position, LINEAR) for position, kind in shared if kind == ACC}
+    if not (
+        sensors := sorted([at, kind] for at, kind in shared if kind in (ACC, LINEAR, GYRO, MAG))
+    ):
+        faults = [s.fault for its in worn for s in its if s.fault]
+        raise BadInputError(faults[0] if faults else "The recordings have no sensor in common.")
+    if not all(position for position, _ in sensors):
+        raise BadInputError("The files do not say where they were worn. Give --position.")
+    used = [s for its in worn for s in its if [s.position, s.kind] in sensors]
+    rate_hz = min(round(float(np.median([each.rate_hz for each in used]))), _MOST_HZ)
+    if rate_hz * window_s < 8:
+        raise BadInputError(f"A rate of {rate_hz} Hz is too low for windows of {window_s} s.")
+    range_g = max(
+        (float(np.abs(each.values).max()) for each in used if each.kind == ACC), default=0
+    )
+    return Spec(sensors, rate_hz, window_s, round(range_g, 2))
+
+
+def taught(
+    lessons: Sequence[Lesson],
+    spec: Spec,
+    labels: list[str],
+    kind: str,
+    steps: int,
+    progress: Callable[[float], None],
+    parent: Model | None = None,
+) -> tuple[network.Network, Recogniser]:
+    """With no `steps`, by the paper's recipe, which keeps a fifth of the people to stop by."""
+    torch.manual_seed(0)
+    fresh = network.Network(kind, spec, len(labels))
+    if parent:
+        fresh.body.load_state_dict(network.load(parent).body.state_dict())
+    if steps:
+        trained = fit.fit(fresh, pool := Pool(lessons, spec, labels), steps, progress)
+    else:
+        if len(people := sorted({each.group for each in lessons})) < 2:
+            raise BadInputError("--paper needs two people or more to learn from.")
+        pool, checked = (
+            Pool([each for each in lessons if (each.group in people[::5]) == is_kept], spec, labels)
+            for is_kept in (False, True)
+        )
+        trained = fit.as_paper(fresh, pool, checked, progress)
+    logits = runtime.Session(export.to_onnx(trained, spec)).run
+    return trained, Recogniser(logits, spec, labels, pool.scales)
+
+
+def _crossed(
+    every: list[Labelled],
+    lessons: list[Lesson],
+    trials: list[fall_training.Trial],
+    count: int,
+    teach: Callable[..., tuple[Any, Recogniser]],
+    progress: Progress,
+) -> dict[str, Any]:
+    if len({each.session for each in every if each.labels}) < count:
+        raise BadInputError(f"There are too few groups for {count} folds.")
+    fold_of = dict(zip((each.group for each in every), splits.folds(every, count), strict=True))
+    tested, tried = [], []
+    for fold in range(count):
+        learnt = [each for each in lessons if fold_of[each.group] != fold]
+        recogniser = teach(learnt, progress=partial(progress, f"Fold {fold + 1} of {count}"))[1]
+        tested += [(recogniser, each) for each in lessons if fold_of[each.group] == fold]
+        weights = fall_training.taught([each for each in trials if fold_of[each.group] != fold])
+        tried += [(weights, each) for each in trials if fold_of[each.group] == fold]
+    return evaluate.figures(tested) | {"falls": fall_training.figures(tried)}
+
+
+def _named(every: Sequence[Labelled]) -> set[str]:
+    return {label for each in every for label in each.labels} - {OTHER, NOT_WORN}
+
+
+def _shape(spec: Spec) -> tuple[Any, ...]:
+    return spec.sensors, spec.rate_hz

@@ -1,0 +1,120 @@
+import time
+
+import numpy as np
+import pytest
+from django.test import Client
+
+from apps.alerts import messages
+from apps.alerts.models import Alert, Delivery
+from apps.crews import alerting
+from tests import wrists
+from tests.apps.cast import bearer
+
+
+def test_late_repeated_and_shuffled_batches_count_once(acme, crew, clock):
+    start = time.time() - 900
+    table = wrists.rows([*wrists.WORK, ("lie", 20)], start=start)
+    orderly, muddled = crew.enrol("One"), crew.enrol("Two")
+    crew.push(orderly, wrists.batch(table))
+    parts = np.array_split(table, 14) + np.array_split(table, 5)
+    for at in np.random.default_rng(0).permutation(len(parts)):
+        assert crew.push(muddled, wrists.batch(parts[at])).status_code == 200
+        clock.shift(61)
+        crew.settle()
+    assert crew.spans(muddled, start) == crew.spans(orderly, start) != []
+    falls = acme.get("alerts/")
+    assert sorted(each["person"] for each in falls) == ["One", "Two"]
+    assert all(each["is_alarm"] and "late" in each["summary"] for each in falls)
+
+
+def test_sensor_logger_pushes_a_fall_and_responders_are_told_who_and_where(acme, crew, clock):
+    wearer = crew.enrol(area=acme.post("areas/", name="Level 2")["id"])
+    path = f"{acme.api}batches/?token={wearer['secret']}"
+    for second in np.split(wrists.rows(wrists.FALL, start=time.time()), 35):
+        clock.shift(1)
+        assert (
+            Client().post(path, wrists.sensor_logger(second), "application/json").status_code == 200
+        )
+        crew.settle()
+    (alert,) = acme.get("alerts/", by=acme.person("supervisor"))
+    assert (alert["person"], alert["place"], alert["severity"]) == (
+        "Named Person",
+        "Level 2",
+        "danger",
+    )
+    assert "late" not in alert["summary"] and acme.get("wearers/")[0]["state"] == "watched"
+    with acme.inside():
+        told = messages.of(
+            [Delivery(project=acme.project, alert=Alert.objects.get(), event="raised")]
+        )
+    assert "Named Person, Level 2" in str(told)
+    assert Client().get(f"{acme.api}wearers/?token={wearer['secret']}").status_code == 401
+    assert bearer(wearer["secret"]).get(f"{acme.api}uploads/").status_code == 403
+
+
+def test_a_phone_needs_gravity_and_is_told_so(acme, crew, clock):
+    wearer, table = crew.enrol(position="waist"), wrists.rows(wrists.FALL, start=time.time() - 35)
+
+    def readings(name, rows):
+        return [
+            {"name": name, "time": round(t * 1e9), "values": dict(zip("xyz", g, strict=True))}
+            for t, *g in rows.tolist()
+        ]
+
+    moving = readings("accelerometer", (table - (0, 1, 0, 0)) * (1, 9.8, 9.8, 9.8))
+    refused = crew.push(wearer, {"payload": moving})
+    assert refused.status_code == 499 and "Turn on Gravity" in refused.text
+    crew.push(
+        wearer, {"payload": moving + readings("gravity", table * (1, 0, 0, 0) + (0, 9.8, 0, 0))}
+    )
+    crew.settle()
+    assert len(acme.get("alerts/")) == 1 and crew.spans(wearer) == []
+    assert "Wrong body position" in acme.get("wearable-files/")[0]["problem"]
+
+
+def test_a_device_that_breaks_just_after_the_fall_still_alarms(acme, crew, clock):
+    table = wrists.rows([("walk", 20), ("lie", 4)], start=time.time() - 24)
+    crew.push(crew.enrol(), wrists.batch(table))
+    crew.settle()
+    assert acme.get("alerts/") == []
+    clock.shift(20)
+    crew.settle()
+    assert len(acme.get("alerts/")) == 1
+
+
+def test_a_slow_device_is_not_watched_and_a_wrong_clock_is_corrected(acme, crew, clock):
+    wearer, batch = crew.enrol(), wrists.batch(wrists.rows(wrists.WORK, 12.5, start=1000))
+    assert "clock" in crew.push(wearer, batch).text
+    for delay_s in (0, 7):
+        crew.push(wearer, batch, sent=1120 - delay_s)
+    crew.settle()
+    assert (
+        crew.spans(wearer, time.time())[0][1] == -120
+        and acme.get("wearable-files/")[0]["duration_s"] < 121
+    )
+    assert "Falls not watched" in acme.owner.get(f"{acme.pages}wearers/").text
+
+
+def test_a_stream_that_stops_alerts_only_during_a_shift(acme, crew, clock):
+    wearer = crew.enrol()
+
+    def send_then_wait(seconds):
+        crew.push(wearer, wrists.batch(wrists.rows([("walk", 2)], start=time.time() - 2)))
+        clock.shift(seconds)
+        for _ in range(2):
+            alerting.sweep(0)
+        return [(each["kind"], each["state"]) for each in acme.get("alerts/")]
+
+    assert send_then_wait(100) == []
+    assert send_then_wait(130) == [("silent_wearable", "open")]
+    clock.shift(12 * 3600)
+    assert send_then_wait(130) == [("silent_wearable", "withdrawn")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["{", "[]", '{"unit": "g", "samples": [[1, 2]]}', '{"unit": "g", "samples": [[NaN, 0, 0, 1]]}'],
+)
+def test_a_bad_batch_is_refused(acme, crew, body):
+    assert crew.push(crew.enrol(), body).status_code == 400
+    assert acme.get("wearable-files/") == []

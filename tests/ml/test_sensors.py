@@ -33,6 +33,9 @@ SAVED = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
     "a title and empty rows": "Monday, crew 2\n\n" + CLEAN.upper().replace("\n", "\r\n,,,\r\n"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "thousands": text("us;ax;ay;az", lambda t, x, y, z: f"{t * 1e6:,.0f};{x};{y};{z}").replace(
+        "us", "Time (µs)"
+    ),
     "spaces": CLEAN.replace(",", "   "),
     "newest first": wrists.csv(TABLE[::-1]),
     "sent twice": wrists.csv(np.vstack([TABLE, TABLE])),
@@ -123,8 +126,9 @@ def test_parquet_with_a_type_for_its_times(tmp_path):
         ("time_s,x,y,z\n0,310,22,0\n5,0,0,0\n10,45,2,90", "a.csv", "activity counts"),
         ("time_s,x,y,z\n0,0,0,1\n0.1,0,0,1\n0.2,0,0,1.1\n99999,0,0,1", "a.csv", "longer than"),
         (wrists.csv(np.vstack([TABLE, TABLE * (1, 1, 0, 1)])), "a.csv", "several recordings"),
+        (CLEAN.replace(",-0.", ",(0."), "a.csv", "not plain numbers"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_names_the_cause(tmp_path, content, name, cause):
     with pytest.raises(BadInputError, match=cause):

@@ -54,8 +54,8 @@ def read(sheet: Sheet, given: Corrections) -> Clock:
     stated_hz, names = given.rate_hz or stated_rate(sheet.heading), candidates(sheet)
     for name in [] if given.rate_hz else [given.time] if given.time else names:
         clock = _of_column(sheet, sheet.rows, name, given.time_unit, stated_hz)
-        if clock and np.nanmax(clock.times_s) > np.nanmin(clock.times_s):
-            zero = clock.zero or _zero(sheet, names, clock)
+        if clock and _moves(clock):
+            zero = _zero(sheet, names, clock)
             return Clock(name, clock.unit, clock.times_s, zero)
     if not stated_hz:
         raise BadInputError(f"{sheet.name} has no usable column of times, and states no rate.")
@@ -164,16 +164,19 @@ def _readings(texts: list[str], heading: str) -> list[list[datetime]]:
 
 
 def _zero(sheet: Sheet, names: list[str], clock: Clock) -> datetime | None:
-    others = (
-        _of_column(sheet, sheet.sample.lazy(), name, "", None)
-        for name in names
-        if name != clock.column
-    )
-    for other in others:
-        if other and other.zero and np.nanmax(other.times_s) > np.nanmin(other.times_s):
-            lead_s = np.nanmedian(other.times_s - clock.times_s[: len(other.times_s)])
-            return other.zero + timedelta(seconds=float(lead_s)) if np.isfinite(lead_s) else None
-    return None
+    """By whichever column says, and best by one with a zone."""
+    zeros = [clock.zero] if clock.zero else []
+    for name in names if not (clock.zero and clock.zero.tzinfo) else ():
+        other = _of_column(sheet, sheet.sample.lazy(), name, "", None)
+        if other and other.zero and _moves(other):
+            leads_s = other.times_s - clock.times_s[: len(other.times_s)]
+            if len(known_s := leads_s[~np.isnan(leads_s)]):
+                zeros.append(other.zero + timedelta(seconds=float(np.median(known_s))))
+    return min(zeros, key=lambda zero: zero.tzinfo is None, default=None)
+
+
+def _moves(clock: Clock) -> bool:
+    return bool(np.diff(clock.times_s[~np.isnan(clock.times_s)]).any())
 
 
 def _stated_start(heading: str) -> datetime | None:

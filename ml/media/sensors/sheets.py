@@ -47,9 +47,11 @@ class Sheet:
         """Null where a cell holds none."""
         if self.sample.schema[column] != pl.String:
             return pl.col(column).cast(pl.Float64, strict=False)
-        grouping = [*".,".replace(self.decimal, ""), *"' \xa0\u202f"]
-        marks = {self.decimal: ".", "\u2212": "-"} | dict.fromkeys(grouping, "")
-        return pl.col(column).str.replace_many(marks).cast(pl.Float64, strict=False)
+        marks = {"\u2212": "-"} | dict.fromkeys("' \xa0\u202f", "")
+        text, other = pl.col(column).str.replace_many(marks), ".,".replace(self.decimal, "")
+        is_grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([.,]\d*)?$")
+        text = pl.when(is_grouped).then(text.str.replace_many({other: ""})).otherwise(text)
+        return text.str.replace_many({",": "."}).cast(pl.Float64, strict=False)
 
 
 @contextmanager
@@ -130,8 +132,8 @@ def _cells(lines: list[str], separator: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in split]
 
 
-def _is_data(row: list[str]) -> bool:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= 3
+def _is_data(row: list[str], least: int = 3) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= least
 
 
 def _first_data(rows: list[list[str]], name: str) -> int:
@@ -139,7 +141,8 @@ def _first_data(rows: list[list[str]], name: str) -> int:
     for at, row in enumerate(rows):
         alike = [_is_data(each) and len(each) == len(row) for each in rows[at : at + 5]]
         if alike[0] and sum(alike) >= min(3, len(alike)):
-            return at
+            is_data = [_is_data(each, 2) and len(each) == len(row) for each in rows[:at]]
+            return at - [*is_data[::-1], False].index(False)  # with those that lack a number
     raise NoTableError(f"{name} holds no table of a sensor's readings, with x, y and z.")
 
 

@@ -1,7 +1,7 @@
 """`siteportal analyze tools`: from a scan, a frame or photos to pins."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,17 +15,16 @@ from ml.excavation import guard
 from ml.excavation.classes import POSTURES
 from ml.media import archives, scans
 from ml.media.depth import DepthImage, View
-from ml.media.scans import Scan, Shot
-from ml.tools import finding, locating, pins
+from ml.media.scans import Scan
+from ml.tools import finding, locating, looks, pins
 from ml.tools.classes import LONGEST_M, PERSON
 from ml.tools.finding import Tool
 from ml.tools.pins import Outlook, Pin, Sighting
 
 BARE = "A bare cloud has no pictures to detect tools in."
-_MOVED_M, _TURNED = 0.12, np.radians(8)  # or a frame shows nothing new
 _GLIMPSE = 0.6  # of the threshold: in a scan, other frames may bear a sighting out
 _A_PERSON, _PERSON_M = 0.65, (0.6, 2.4)
-_AT_ONCE = 8
+_REPORTS_EVERY, _AHEAD = 8, 3
 
 
 @dataclass(frozen=True)
@@ -88,36 +87,35 @@ def survey(
     method: str = locating.DEFAULT,
     take: Callable[[View], None] = lambda _: None,
 ) -> Survey:
-    """`take` is given each view that was searched. The surest pin comes first."""
+    """`take` is given each view that was read. The surest pin comes first."""
     least = model.card.thresholds["box"] if least is None else least
-    finder, is_scan, chosen = finding.of(model), scan.kind == "scan", _fresh(scan.shots)
+    finder, is_scan, chosen = finding.of(model), scan.kind == "scan", looks.moved(scan.shots)
 
-    def search(frame: int) -> tuple[View, list[Sighting]] | BadInputError:
-        try:
-            view = scan.shots[frame].read()
-        except BadInputError as error:
-            return error
+    def search(frame: int, view: View) -> list[Sighting]:
         look = finder.in_frame if is_scan else finder.in_photo
         tools = look(view.pixels, least * (_GLIMPSE if is_scan else 1))
-        return view, [*_tools(frame, view, tools, method), *_people(frame, view)]
+        return [*_tools(frame, view, tools, method), *_people(frame, view)]
 
-    sightings, faults, frames, outlooks = [], [], {}, {}
+    searches, faults, frames, outlooks, so_far = [], [], {}, {}, looks.Looks()
     with ThreadPoolExecutor(finding.THREADS) as pool:
-        for start in range(0, len(chosen), _AT_ONCE):
-            progress(start / len(chosen))
-            some = chosen[start : start + _AT_ONCE]
-            for frame, result in zip(some, pool.map(search, some), strict=True):
-                if isinstance(result, BadInputError):
-                    faults.append(result)
-                    continue
-                view, seen = result
-                take(view)
-                sightings += seen
+        for done, frame in enumerate(chosen):
+            if not done % _REPORTS_EVERY:
+                progress(done / len(chosen))
+            try:
+                view = scan.shots[frame].read()
+            except BadInputError as error:
+                faults.append(error)
+                continue
+            if so_far.add(view):
+                searches.append(pool.submit(search, frame, view))
                 frames[frame] = view.name, view.scale
                 if view.pose is not None and isinstance(its := view.depth, DepthImage):
                     every = len(its.ahead_m) // 48 + 1
                     coarse = replace(its, ahead_m=its.ahead_m[::every, ::every].copy())
                     outlooks[frame] = Outlook(view.pose, coarse, view.size)
+            take(view)
+            wait(searches[-_AHEAD - 1 : -_AHEAD])  # or every picture would be held
+    sightings = [each for its in searches for each in its.result()]
     if not frames:
         raise faults[0]
     notes = [f"{len(faults)} of its pictures could not be searched. {each}" for each in faults[:1]]
@@ -125,18 +123,6 @@ def survey(
     found = pins.merged(sightings, outlooks) if is_scan else single
     found = sorted((pin for pin in found if pin.score >= least), key=lambda pin: -pin.score)
     return Survey(found, frames, scan.notes + notes)
-
-
-def _fresh(shots: list[Shot]) -> list[int]:
-    chosen, last = [], None
-    for frame, pose in enumerate(shot.pose for shot in shots):
-        if pose is not None and last is not None:
-            is_near = np.linalg.norm(pose[:3, 3] - last[:3, 3]) < _MOVED_M
-            if is_near and pose[:3, 2] @ last[:3, 2] > np.cos(_TURNED):
-                continue
-        chosen.append(frame)
-        last = pose
-    return chosen
 
 
 def _tools(frame: int, view: View, tools: list[Tool], method: str) -> Iterator[Sighting]:

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ml import cards
-from ml.media import pictures
-from ml.tools import pins, scenes
+from ml.media import pictures, scans
+from ml.tools import looks, pins, scenes
 from ml.tools.finding import Tool
 from tests.portal.test_commands import run
 
@@ -100,3 +100,10 @@ def test_the_baselines_place_the_same_tools_less_well(room, in_room, method):
         return sum(np.linalg.norm(places - at, axis=1).min() for _, at in room.lying)
 
     assert error(in_room) < error(*found(room.folder, options=("--method", method))) < 0.4
+
+
+def test_only_ground_that_has_had_enough_looks_is_passed_over(room):
+    first, *_, other, _, _ = (shot.read() for shot in scans.of_folder(room.folder).shots)
+    so_far = looks.Looks()
+    assert [so_far.add(first) for _ in range(6)] == [True] * 4 + [False] * 2
+    assert so_far.add(other)

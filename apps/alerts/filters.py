@@ -29,13 +29,17 @@ class AlertFilter(filters.FilterSet):
         choices=Severity.choices, method="of_severity", label="Severity", empty_label="Any"
     )
     area = IntegerFilter(label="Area")
-    subject = filters.CharFilter()
+    subject = filters.CharFilter(method="about", label="Subject")
     since = filters.DateFilter(method="from_day", label="From", **_DAY)
     until = filters.DateFilter(method="to_day", label="To", **_DAY)
 
     def holding(self, alerts: QuerySet, _: str, words: str) -> QuerySet:
         names = ("title", "summary", "breach", "place", "note")
         return alerts.filter(Q(*((f"{name}__icontains", words) for name in names), _connector=Q.OR))
+
+    def about(self, alerts: QuerySet, _: str, subject: str) -> QuerySet:
+        """Never a person, or anybody could list one wearer's falls."""
+        return alerts.filter(subject=subject, person="")
 
     def of_severity(self, alerts: QuerySet, _: str, severity: str) -> QuerySet:
         return alerts.filter(kind__in=kinds.of(severity))

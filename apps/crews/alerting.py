@@ -24,9 +24,9 @@ State = Literal["watched", "falls not watched", "silent", "not streaming"]
 
 
 def state(wearer: Wearer) -> State:
-    if not (wearer.token_id and wearer.last_batch_ts):
+    if not (wearer.token_id and wearer.heard_ts):
         return "not streaming"
-    if time.time() - wearer.last_batch_ts > SILENT_AFTER_S:
+    if time.time() - wearer.heard_ts > SILENT_AFTER_S:
         return "silent"
     return "falls not watched" if wearer.unwatched else "watched"
 
@@ -63,9 +63,7 @@ def sweep(settles_s: float = SILENT_AFTER_S) -> None:
     if time.monotonic() - _STARTED_S < settles_s:
         return
     with scopes_disabled():
-        quiet = Wearer.objects.filter(
-            is_missed=False, last_batch_ts__lt=time.time() - SILENT_AFTER_S
-        )
+        quiet = Wearer.objects.filter(is_missed=False, heard_ts__lt=time.time() - SILENT_AFTER_S)
         silent = list(quiet.select_related("project__organisation", "area"))
     for wearer in silent:
         with inside(wearer.project), transaction.atomic():
@@ -74,13 +72,13 @@ def sweep(settles_s: float = SILENT_AFTER_S) -> None:
 
 
 def _missed(wearer: Wearer) -> None:
-    assert wearer.last_batch_ts
+    assert wearer.heard_ts
     publish(wearer.project, "crews")
-    if wearer.token_id and not wearer.project.is_closed(wearer.last_batch_ts + SILENT_AFTER_S):
+    if wearer.token_id and not wearer.project.is_closed(wearer.heard_ts + SILENT_AFTER_S):
         _raise(
             wearer,
             kinds.SILENT_WEARABLE,
-            wearer.last_batch_ts,
+            wearer.heard_ts,
             source=wearer.source,
             is_alarm=True,
             title="A wearable has stopped",

@@ -116,7 +116,7 @@ class WearableUploads(Uploads):
         )
 
 
-@only(Right.WEARERS)
+@Access(Right.WEARERS, Right.MANAGE)
 class WearableFiles(ListModelMixin, RetrieveModelMixin, DestroyModelMixin, TenantViewSet):
     """Your own files. With the right, everybody's, and each day that they streamed."""
 
@@ -160,6 +160,8 @@ class Batches(APIView):
             raise ValidationError("The body must be JSON.") from error
         try:
             streaming.receive(wearer, rows := pushes.readings(body, wearer.position), sent_ts)
+            if not (len(rows) or wearer.last_batch_ts) and pushes.has_only_a_phone(body):
+                raise ValidationError("Nothing has come from a watch yet. Turn on Wrist Motion.")
         except ValidationError as error:
             if not pushes.is_sensor_logger(body):
                 raise

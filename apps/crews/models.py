@@ -24,6 +24,7 @@ class Wearer(InProject):
     token = models.OneToOneField(DeviceToken, models.SET_NULL, null=True, related_name="wearer")
     clock_offset_s = models.FloatField(default=0, help_text="Server's clock minus the device's.")
     last_batch_ts = models.FloatField(null=True)
+    heard_ts = models.FloatField(null=True, help_text="When readings last came that were fresh.")
     is_missed = models.BooleanField(default=False, help_text="Its silence has been dealt with.")
     unwatched = models.CharField(max_length=200, blank=True, help_text="Why no fall would show.")
 

@@ -13,14 +13,14 @@ from apps.projects.services import audit
 from apps.recordings.models import Span, personal
 
 LEAST_PEOPLE = 3
-_LEAST_SHARE = 0.2  # of the longest time, or a person hides nobody
+_LEAST_SHARE = 0.2  # of the longest time, or a person hides nobody and only thins the mean
 _ONE_LOOK_S = 600  # a chart fetches itself again and again
 
 
-def is_crowd(seconds: Mapping[int, float]) -> bool:
-    """Whether a total of these people's time may be shown to anybody."""
+def people(seconds: Mapping[int, float]) -> int:
+    """Those who count in a total of their time."""
     most = max(seconds.values(), default=0)
-    return sum(each > _LEAST_SHARE * most for each in seconds.values()) >= LEAST_PEOPLE
+    return sum(each > _LEAST_SHARE * most for each in seconds.values())
 
 
 def open_to(request: Any) -> QuerySet[Wearing]:

@@ -18,6 +18,14 @@ def is_sensor_logger(body: Any) -> bool:
     return isinstance(body, dict) and "payload" in body
 
 
+def has_only_a_phone(body: Any) -> bool:
+    """Of a body that gave no readings."""
+    return (
+        is_sensor_logger(body)
+        and sum("acceler" in each["name"] for each in body["payload"]) > _A_FEW
+    )
+
+
 def readings(body: Any, position: str) -> Rows:
     """In order of time, one for each moment."""
     try:

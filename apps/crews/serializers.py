@@ -127,7 +127,7 @@ class CrewDaySerializer(serializers.Serializer):
     not_worn_s = serializers.FloatField(source="total.not_worn_s", allow_null=True)
     is_partial = serializers.BooleanField(help_text="Time with too few people is left out.")
     straining_s = serializers.FloatField(allow_null=True, help_text="The mean for one person.")
-    is_over = serializers.BooleanField(allow_null=True)
+    is_over = serializers.BooleanField(allow_null=True, help_text="True, or else null.")
 
 
 class WearerSpanSerializer(serializers.ModelSerializer):

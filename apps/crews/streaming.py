@@ -27,7 +27,7 @@ WORK_EVERY_S = 60
 _TASK = "apps.crews.tasks.analyse_streams"
 _WORK_AT_ONCE = 3  # wearers, so that a fall never waits long behind their activities
 _MOST_AGE_S, _MOST_LEAD_S, _MOST_LENGTH_S = 31 * 86400, 60, 86400
-_SAME_CLOCK_S = 30
+_SAME_CLOCK_S, _SLOWEST_S = 30, 600
 _FASTEST_HZ = 1000
 
 
@@ -40,7 +40,11 @@ def receive(wearer: Wearer, rows: Rows, sent_ts: float | None = None) -> None:
     now, offset_s = time.time(), wearer.clock_offset_s
     if sent_ts is None:
         offset_s = 0
-    elif abs(now - sent_ts - offset_s) > _SAME_CLOCK_S:
+    elif (
+        not -_SAME_CLOCK_S
+        <= now - sent_ts - offset_s
+        <= (_SLOWEST_S if wearer.last_batch_ts else _SAME_CLOCK_S)
+    ):
         offset_s = round(now - sent_ts)
     rows = rows + np.array((offset_s, 0, 0, 0))
     first, last = rows[[0, -1], 0].tolist()
@@ -54,10 +58,9 @@ def receive(wearer: Wearer, rows: Rows, sent_ts: float | None = None) -> None:
         start_ts, end_ts = times.day_bounds(day)
         if len(some := rows[(rows[:, 0] >= start_ts) & (rows[:, 0] < end_ts)]):
             _store(_of_day(wearer, start_ts, end_ts, some[0, 0]), some)
-    Wearer.objects.filter(pk=wearer.pk).update(
-        last_batch_ts=now, is_missed=False, clock_offset_s=offset_s
-    )
-    if wearer.is_missed or not wearer.last_batch_ts:
+    fresh = {"heard_ts": now, "is_missed": False} if now - last < alerting.SILENT_AFTER_S else {}
+    Wearer.objects.filter(pk=wearer.pk).update(last_batch_ts=now, clock_offset_s=offset_s, **fresh)
+    if fresh and (wearer.is_missed or not wearer.heard_ts):
         alerting.heard_again(wearer)
 
 

@@ -75,7 +75,7 @@ def _read(recording: Recording, wearing: Wearing) -> reading.Recorded:
         if wearing.corrections is None and known is not None:
             wearing.corrections, wearing.is_confirmed = known, True
         given = Corrections(**wearing.corrections or {})
-        recorded = reading.read(found, given, wearing.wearer.position)
+        recorded = reading.read(found, given, usual=wearing.wearer.position)
     wearing.preview |= preview.of_streams(recorded)
     return recorded
 
@@ -99,10 +99,17 @@ def _moment(start: datetime | None) -> float | None:
 @personal()
 def analyse_streams(lease: Lease, falls: list[list[Any]], work: list[list[Any]]) -> None:
     """Each item is a day's row, and the first and last moments that are new."""
+    faults = []
     for look, items in ((_for_falls, falls), (_for_work, work)):
         for pk, start_ts, end_ts in items:
             if day := Wearing.objects.select_related("wearer", "recording").filter(pk=pk).first():
-                look(lease, day, start_ts, end_ts)
+                try:
+                    look(lease, day, start_ts, end_ts)
+                except Exception as fault:  # which must not hide another wearer's fall
+                    faults.append(fault)
+                    Wearer.objects.filter(pk=day.wearer_id).update(unwatched="its analysis failed")
+    if faults:
+        raise faults[0]
 
 
 def _for_falls(lease: Lease, day: Wearing, start_ts: float, end_ts: float) -> None:
@@ -110,7 +117,7 @@ def _for_falls(lease: Lease, day: Wearing, start_ts: float, end_ts: float) -> No
     wearer, reach_s = day.wearer, falls.BEFORE_S + falls.AFTER_S + 2
     zero_ts, stream = _stream(wearer, start_ts - reach_s, end_ts + reach_s)
     watch = analyse.Watch([], "too little has come")
-    if stream and not day.unwatched:
+    if stream:  # what even a narrow device shows is worth an alarm
         watch = analyse.watch([stream], senses.model_in_use(MOTION), checks_range=False)
     is_stopped = time.time() - (wearer.last_batch_ts or 0) > _STOPPED_S
     ripe_s = np.inf if is_stopped or not stream else stream.times_s[-1] - falls.AFTER_S

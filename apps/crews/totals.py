@@ -7,15 +7,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from django.db.models import QuerySet
 
-from apps.crews import privacy
+from apps.crews import privacy, slots
 from apps.crews.models import SLOT_S, Slot, Strain
 from apps.recordings.models import Span
 from apps.web import times
-from ml import spans
 from ml.motion.classes import NOT_WORN
 
 Part = tuple[int, Mapping[str, float]]  # a wearer, and their seconds by activity
@@ -43,10 +42,8 @@ class Day:
 
     @property
     def is_over(self) -> bool | None:
-        """None if that is not known."""
-        if self.straining_s is None or self.limit_s is None:
-            return None
-        return self.straining_s > self.limit_s or (None if self.is_partial else False)
+        """Never False, since the time that was not observed may hold more."""
+        return bool(self.limit_s and (self.straining_s or 0) > self.limit_s) or None
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -82,17 +79,12 @@ def by_day(first: date, last: date) -> list[Day]:
 
 def of_one(found: QuerySet[Span], first: date, last: date) -> list[Day]:
     """For those who may see these spans."""
-    start_ts, end_ts = times.midnight_ts(first), times.day_bounds(last)[1]
-    done: dict[tuple[date, str], list[spans.Interval]] = defaultdict(list)
-    rows = found.filter(end_ts__gt=start_ts, start_ts__lt=end_ts)
-    for label, start, end in rows.values_list("label", "start_ts", "end_ts"):
-        for day in times.days_between(max(start, start_ts), min(end, end_ts)):
-            done[day, label] += spans.intersect([(start, end)], [times.day_bounds(day)])
-    parts: dict[date, list[Part]] = defaultdict(list)
-    for (day, label), intervals in done.items():
-        parts[day].append((0, {label: round(spans.length(intervals))}))
-    rule = strain()
-    return [_day(day, "", parts[day], False, rule) for day in sorted(parts, reverse=True)]
+    rule, days = strain(), []
+    for back in range((last - first).days + 1):
+        start_ts, end_ts = map(int, times.day_bounds(day := last - timedelta(days=back)))
+        if parts := [(0, its) for _, _, its in slots.counted(found, start_ts, end_ts)]:
+            days.append(_day(day, "", parts, False, rule))
+    return days
 
 
 def _slots(start_ts: float, end_ts: float) -> dict[tuple[str, int], list[Part]]:
@@ -116,7 +108,7 @@ def _worn(parts: Iterable[Part]) -> dict[int, float]:
 
 
 def _is_crowd(parts: Iterable[Part]) -> bool:
-    return privacy.is_crowd(_worn(parts))
+    return privacy.people(_worn(parts)) >= privacy.LEAST_PEOPLE
 
 
 def _total(parts: Sequence[Part]) -> Total:
@@ -124,7 +116,7 @@ def _total(parts: Sequence[Part]) -> Total:
     for _, its in parts:
         seconds.update(its)
     not_worn_s = seconds.pop(NOT_WORN, 0)
-    return Total(sum(map(bool, _worn(parts).values())), dict(sorted(seconds.items())), not_worn_s)
+    return Total(privacy.people(_worn(parts)), dict(sorted(seconds.items())), not_worn_s)
 
 
 def _day(day: date, crew: str, parts: Sequence[Part], is_partial: bool, rule: Strain) -> Day:

@@ -128,7 +128,7 @@ def erase(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     return act(request, remove, "Their data has been erased.", request.project.url("wearers"))
 
 
-@only(Right.WEARERS)
+@Access(Right.WEARERS, Right.MANAGE)
 def file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(privacy.open_to(request), recording=pk)
     form = forms.ReadingForm(posted(request), found)
@@ -140,7 +140,6 @@ def file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     return render(request, "crews/file.html", context)
 
 
-@only(Right.WEARERS)
 @require_POST
 def delete_file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(privacy.open_to(request), recording=pk)

@@ -20,9 +20,9 @@ from ml.motion import features, signals
 PREFIX = "falls."
 RATE_HZ, LEAST_HZ, _NARROW_G = 20, 13, (1.5, 2, 3)
 BEFORE_S, AFTER_S = 4, 9
-_LEAST_AFTER_S = 2.5  # where a recording ends
+_LEAST_AFTER_S = 1.5  # where a recording ends
 _IMPACT_G, _MOST_G, _STILL_G = 1.5, 8, 0.35
-_APART_S, _DROPOUT_S = 10, 2  # a blow can knock out a radio for a moment
+_APART_S, _DROPOUT_S = 10, 4  # a blow can knock out a radio for a moment
 _RESTS_S = ((-BEFORE_S, -1.5), (-1, 0), (0, 1), (1, 2), (2, 3.5), (3.5, 6), (6, AFTER_S))
 _MEASURES = 20
 
@@ -124,6 +124,8 @@ def watcher(
             why = f"the model knows falls only from: {', '.join(sorted(weights)) or 'nowhere'}"
         elif each.rate_hz < LEAST_HZ:
             why = f"the rate is {each.rate_hz:.3g} Hz, and a fall needs {RATE_HZ}"
+        elif max(b - a for a, b in spans.union(each.recorded, _DROPOUT_S)) < BEFORE_S:
+            why = "too little comes in one piece"
         elif not (why := too_narrow(each) if checks_range else ""):
             return each, ""
     return None, why

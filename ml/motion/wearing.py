@@ -8,6 +8,7 @@ from ml.motion.signals import Resampled, Spec
 
 STILL_FOR_S = 300
 _SHORT_S = 20  # a stretch that is still throughout needs only this
+_FROZEN_S = 120  # of the very same reading
 _BLOCK_S = 5
 _STILL_G, _DRIFT_G = 0.013, 0.03
 
@@ -23,9 +24,15 @@ def not_worn(signal: Resampled, spec: Spec) -> list[tuple[int, int]]:
         means = blocks.mean(1)
         is_still = blocks.std(1).max(1) < _STILL_G
         is_still &= np.abs(np.diff(means, axis=0, prepend=means[:1])).max(1) < _DRIFT_G
+        is_frozen = np.ptp(blocks, axis=1).max(1) < 1e-6
+        lying = [
+            (first, last)
+            for mask, least_s in ((is_still, STILL_FOR_S), (is_frozen, _FROZEN_S))
+            for first, last in spans.runs(mask)
+            if (last - first) * _BLOCK_S >= least_s or last - first == count
+        ]
         found += [
-            (start + first * size, end if last == count else start + last * size)
-            for first, last in spans.runs(is_still)
-            if (last - first) * _BLOCK_S >= STILL_FOR_S or last - first == count
+            (start + int(first) * size, end if last == count else start + int(last) * size)
+            for first, last in spans.union(lying)
         ]
     return found

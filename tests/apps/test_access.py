@@ -65,7 +65,7 @@ RIGHTS = {
     r"strain|api-wearable-uploads-list": (MANAGERS, MANAGERS),
     r"api-wearable-uploads-detail": (OWNER, OWNER),  # it is the owner's own
     r"wearer-activity|api-wearer-export|api-wearers-spans": (PERSONAL, PERSONAL),
-    r"wearable-file.*|api-wearable-files-(detail|confirm)": (PERSONAL, PERSONAL),
+    r"wearable-file.*|api-wearable-files-(detail|confirm)": (PERSONAL, OWNER),
     r"wearers?|api-wearers-.*|api-wearable-files-list": (WEARERS, MANAGERS),
     r"api-batches": ({"worn device"}, {"worn device"}),
 }

@@ -56,6 +56,7 @@ def test_gaps_a_bench_and_strange_movement_are_not_work(analysed):
 
 def test_a_fall_is_seen_only_by_a_device_that_can(analysed):
     assert analysed(wrists.rows(wrists.FALL))["falls"] == [pytest.approx(20, abs=0.5)]
+    assert analysed(np.delete(wrists.rows(wrists.FALL), np.s_[1025:1150], 0))["falls"]
     narrow = wrists.rows(wrists.FALL * 3)
     narrow[:, 1:] = narrow[:, 1:].clip(-2, 2)
     for table, why in ((narrow, "up to 2 g"), (wrists.rows(wrists.FALL, 12.5), "12.5 Hz")):

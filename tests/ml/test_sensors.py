@@ -36,6 +36,21 @@ SAVED = {
     "thousands": text("us;ax;ay;az", lambda t, x, y, z: f"{t * 1e6:,.0f};{x};{y};{z}").replace(
         "us", "Time (µs)"
     ),
+    "a column of tasks": text(
+        "t,type,x,y,z", lambda t, x, y, z: f"{t},{'rest' if t < 3 else 'drill'},{x},{y},{z}"
+    ),
+    "two devices": text("t,DeviceName,x,y,z", lambda t, x, y, z: f"{t},A,{x},{y},{z}\n{t},B,0,0,1"),
+    "other rates above": text(
+        "Heart rate: 72\nFilter frequency: 20 Hz\0\nRate: 50\nx,y,z",
+        lambda t, x, y, z: f"{x},{y},{z}",
+    ),
+    "ticks": text(
+        "Update Rate: 50.0Hz\nSampleTime,x,y,z", lambda t, x, y, z: f"{t * 1e4:.0f},{x},{y},{z}"
+    ),
+    "no padding": text(
+        "Date,Time,x,y,z",
+        lambda t, x, y, z: f"2026-06-30,9:0:{int(t)}:{round(t % 1 * 1000)},{x},{y},{z}",
+    ),
     "spaces": CLEAN.replace(",", "   "),
     "newest first": wrists.csv(TABLE[::-1]),
     "sent twice": wrists.csv(np.vstack([TABLE, TABLE])),
@@ -80,10 +95,20 @@ def test_however_it_is_saved_the_readings_are_the_same(tmp_path, how):
 def test_a_start_is_given_only_if_it_is_certain(tmp_path):
     assert read(tmp_path, SAVED["day first"]).start == START
     assert read(tmp_path, SAVED["whole seconds"]).start == START.replace(tzinfo=UTC)
+    assert read(tmp_path, SAVED["no padding"]).start == START.replace(hour=9, minute=0, second=0)
     either = text("Date,x,y,z", lambda t, x, y, z: f"03/04/2026 10:00:{t:06.3f},{x},{y},{z}")
     assert read(tmp_path, either).start is None
     assert (
         read(tmp_path, "date format d/M/yyyy\n" + either).start.isoformat() == "2026-04-03T10:00:00"
+    )
+
+
+@pytest.mark.parametrize("filler", [0, -999])
+def test_rows_with_no_reading_are_a_gap(tmp_path, filler):
+    table = TABLE.copy()
+    table[100:350, 1:] = filler
+    assert np.ravel(read(tmp_path, wrists.csv(table)).streams[0].recorded) == pytest.approx(
+        [0, 2, 7, 8]
     )
 
 

@@ -24,7 +24,9 @@ _UNITS = {
     "ms": r"\bms\b|milli",
     "s": r"\bs\b|\bsec",
 }
-_OF_DAY = r"(?:(\d{1,2}):)?(\d\d):(\d\d)(?:[.,:](\d+))?"
+_OF_DAY = r"(?:(\d{1,2}):)?(\d\d?):(\d\d?)(?:([.,:]\d+))?"
+_ANOTHER_RATE = r"(filter|heart|baud|cut.?off|pass|frame|breath)\w*\W?(rate|frequency)?\W*[\d.,]+"
+_A_DAY = r"\d+[-/.]\d+[-/.]\d+"
 _EPOCH_S = (9.4e8, 4.2e9)  # the years 2000 to 2100
 _RATES_HZ = (1.5, 1500)  # a thousandfold, so that only one unit fits
 _DAY_S = 86400
@@ -64,10 +66,13 @@ def read(sheet: Sheet, given: Corrections) -> Clock:
 
 
 def stated_rate(heading: str) -> float | None:
-    number = r"(\d{1,4}(?:[.,]\d+)?)"
-    named = re.search(rf"(?:rate|frequency|\bfs\b)(?:\W*hz)?\W{{0,6}}{number}", heading, re.I)
-    found = named or re.search(rf"\b{number} ?hz", heading, re.IGNORECASE)
-    return float(found[1].replace(",", ".")) or None if found else None
+    """Nothing if it gives several, and none is called the sampling rate."""
+    number, text = r"(\d{1,4}(?:[.,]\d+)?)", re.sub(_ANOTHER_RATE, "", heading.lower())
+    named = rf"(?:rate|frequency|\bfs\b)(?:\W*hz)?\W{{0,6}}{number}"
+    for pattern in (rf"sampl\w*\W?{named}", named, rf"\b{number} ?hz"):
+        if rates := {float(each.replace(",", ".")) for each in re.findall(pattern, text)} - {0}:
+            return rates.pop() if len(rates) == 1 else None
+    return None
 
 
 def _of_column(
@@ -91,6 +96,7 @@ def _of_column(
         return None
     times = _unwrapped(raw, 2**32) / PER_S[unit]
     if _EPOCH_S[0] < middle / PER_S[unit] < _EPOCH_S[1]:
+        times[raw == 0] = np.nan  # before its clock was set
         return Clock(name, unit, times, datetime.fromtimestamp(0, UTC))
     return Clock(name, unit, times, None)
 
@@ -102,7 +108,7 @@ def _unit(name: str, middle: float, step: float, stated_hz: float | None) -> str
             return unit
     if named := [unit for unit, words in _UNITS.items() if re.search(words, plain(name))]:
         return named[0]
-    least, most = (stated_hz / 30, stated_hz * 30) if stated_hz else _RATES_HZ
+    least, most = (stated_hz / 3, stated_hz * 3) if stated_hz else _RATES_HZ
     fits = [unit for unit, per_s in PER_S.items() if step * least <= per_s < step * most]
     return fits[0] if fits and step != 1 else ""
 
@@ -117,7 +123,9 @@ def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
         .then(hour % 12 + 12 * after.str.contains("pm"))
         .otherwise(hour)
     )
-    fraction = ("0." + parts[4]).cast(pl.Float64).fill_null(0)
+    digits = parts[4].str.slice(1)  # after a colon they are whole milliseconds
+    digits = pl.when(parts[4].str.starts_with(":")).then(digits.str.zfill(3)).otherwise(digits)
+    fraction = ("0." + digits).cast(pl.Float64, strict=False).fill_null(0)
     table = rows.select(
         day=(parts[0] + "|" + after.str.replace("[ap]m", "")).cast(pl.Categorical),
         of_day=3600 * hour.fill_null(0) + 60 * minute + second + fraction,
@@ -172,6 +180,12 @@ def _zero(sheet: Sheet, names: list[str], clock: Clock) -> datetime | None:
             leads_s = other.times_s - clock.times_s[: len(other.times_s)]
             if len(known_s := leads_s[~np.isnan(leads_s)]):
                 zeros.append(other.zero + timedelta(seconds=float(np.median(known_s))))
+    firsts = (
+        str(cell)
+        for cell in sheet.sample.select(list(dict.fromkeys([*names, clock.column]))).row(0)
+    )
+    if not clock.unit and (days := [cell for cell in firsts if re.fullmatch(_A_DAY, cell)]):
+        zeros += [zero] if (zero := _days([f"{days[0]}|"], sheet.heading)[0]) else []
     return min(zeros, key=lambda zero: zero.tzinfo is None, default=None)
 
 
@@ -183,7 +197,7 @@ def _stated_start(heading: str) -> datetime | None:
     if epoch := re.search(r"start\W*(\d{10}(\.\d+)?)\b", heading, re.IGNORECASE):
         return datetime.fromtimestamp(float(epoch[1]), UTC)
     starts = " ".join(re.findall(r"start ?(?:date|time)\W*([^\n]*)", heading, re.IGNORECASE))
-    day, of_day = re.search(r"\d+[-/.]\d+[-/.]\d+", starts), re.search(r"\d+:\d\d:\d\d", starts)
+    day, of_day = re.search(_A_DAY, starts), re.search(r"\d+:\d\d:\d\d", starts)
     readings = _readings([f"{day[0]} {of_day[0]}"], heading) if day and of_day else []
     return readings[0][0] if len({its[0] for its in readings}) == 1 else None
 

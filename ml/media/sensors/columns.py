@@ -65,10 +65,14 @@ def triples(names: Sequence[str], file: str) -> list[Triple]:
     return [each for each in found if each.kind != _IGNORED]
 
 
-def kind_of_file(name: str) -> str:
-    """Where nothing says otherwise, the readings themselves must bear out that it is this."""
+def kind(text: str) -> str:
+    """Of a file, or of rows. Whether acceleration has gravity is left to its readings."""
     kinds = {kind: words for kind, words in _KINDS.items() if kind != LINEAR}
-    return _first(kinds | {_IGNORED: r"^orientation$"}, plain(PurePath(name).stem)) or ACC
+    return _first(kinds | {_IGNORED: r"^orientation$"}, plain(text))
+
+
+def kind_of_file(name: str) -> str:
+    return kind(PurePath(name).stem) or ACC
 
 
 def position(text: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from ml.media.sensors import reading
+from ml.media.sensors import clocks, reading
 from ml.media.sensors.reading import Recorded
 from ml.media.sensors.sheets import Sheet
 from ml.media.sensors.vocabulary import KINDS, UNITS
@@ -24,7 +24,10 @@ def of_sheets(found: Sequence[Sheet]) -> dict[str, Any]:
         }
         for sheet in found
     ]
-    layout = sorted({repr((each["key"], each["columns"])) for each in shown})
+    rates = (clocks.stated_rate(sheet.heading) for sheet in found)
+    layout = sorted(
+        {repr((each["key"], each["columns"], hz)) for each, hz in zip(shown, rates, strict=True)}
+    )
     return {"sheets": shown, "layout": hashlib.sha256(repr(layout).encode()).hexdigest()[:16]}
 
 

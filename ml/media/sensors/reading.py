@@ -23,7 +23,8 @@ from ml.media.sensors.vocabulary import ACC, GRAVITY, KINDS, LINEAR, Corrections
 
 MAX_ROWS = 20_000_000
 _COUNTS = "{} holds activity counts, not acceleration. Export the raw readings, at 20 Hz or more."
-_SORTED_BY = ("position", "location", "placement", "sensor", "sensor_type", "type")
+_SORTED_BY = r"sensor|device|position|location|placement|type"
+_MOST_SENSORS = 20
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,10 @@ def key(sheet: Sheet, among: Sequence[Sheet]) -> str:
     return tables.name(re.sub(r"\d", "", PurePath(sheet.name).stem)) if len(among) > 1 else ""
 
 
-def read(found: Sequence[Sheet], given: Corrections, position: str = "") -> Recorded:
-    """`position` is for the sensors whose file does not say."""
+def read(
+    found: Sequence[Sheet], given: Corrections, position: str = "", usual: str = ""
+) -> Recorded:
+    """`position` is for a file that does not say, and `usual` if even its name does not."""
     parts, faults = list[tuple[Stream, Clock]](), []
     for sheet in found:
         its = (
@@ -58,11 +61,11 @@ def read(found: Sequence[Sheet], given: Corrections, position: str = "") -> Reco
             else Corrections(unit=given.unit * (not given.axes))
         )
         try:
-            parts += _of_sheet(sheet, its, position)
+            parts += _of_sheet(sheet, its, position or columns.position(sheet.name) or usual)
         except NoTableError as fault:
             faults.append(fault)
     if not parts:
-        raise faults[0]
+        raise (faults or [NoTableError("It has no readings of a motion sensor.")])[0]
     start, placed = _aligned(parts)
     joined = [streams.scaled(each) for each in _joined(placed)]
     if max(each.times_s[-1] for each in joined) > MAX_DURATION_S:
@@ -82,15 +85,13 @@ def _of_sheet(sheet: Sheet, given: Corrections, position: str) -> Iterator[tuple
     found = _triples(sheet, given)
     if sheet.rows.select(pl.len()).collect(engine="streaming").item() > MAX_ROWS:
         raise BadInputError(f"A table may have {MAX_ROWS:,} rows. Split it and send the parts.")
-    said = columns.position_in_heading(sheet.heading) or position or columns.position(sheet.name)
+    said = columns.position_in_heading(sheet.heading) or position
     for label, part in _by_sensor(sheet):
         clock = clocks.read(part, given)
         for triple in found:
-            kind = (
-                columns.kind_of_file(label)
-                if label and not columns.position(label)
-                else triple.kind
-            )
+            kind = columns.kind(label) or triple.kind
+            if kind not in KINDS:
+                continue
             times_s, values = _readings(part, triple, clock)
             is_given = kind == ACC and given.axes in ((), triple.columns)
             stream = Stream(
@@ -139,19 +140,24 @@ def _triples(sheet: Sheet, given: Corrections) -> list[Triple]:
 
 
 def _by_sensor(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
-    """Rows of several sensors may take turns, with a column that says whose each is."""
-    names = [name for name in sheet.sample.columns if tables.name(name) in _SORTED_BY]
-    if not names:
-        yield "", sheet
-        return
-    label = pl.col(names[0]).cast(pl.String)
-    labels = sheet.rows.select(label.drop_nulls().unique(maintain_order=True).head(21)).collect()
-    if not 0 < len(labels) <= 20:
-        yield "", sheet
-        return
-    for each in labels.to_series():
-        if tables.name(each) != tables.name(names[0]):  # which is the header again
-            yield each, replace(sheet, rows=sheet.rows.filter(label == each))
+    """Rows of several sensors may share a table, with a column that says whose each is.
+
+    Its values take turns, or they name sensors. One that lists rooms or tasks does neither.
+    """
+    for name in sheet.sample.columns:
+        if not re.search(_SORTED_BY, tables.name(name)):
+            continue
+        label = pl.col(name).cast(pl.String)
+        some = label.filter(label != name).unique(maintain_order=True).head(_MOST_SENSORS + 1)
+        labels = sheet.rows.select(some).collect().to_series().to_list()
+        takes_turns = sheet.sample.select((label != label.shift()).mean()).item() or 0
+        are_named = all(columns.kind(each) or columns.position(each) for each in labels)
+        if 0 < len(labels) <= _MOST_SENSORS and (takes_turns > 0.2 or are_named):
+            yield from (
+                (each, replace(sheet, rows=sheet.rows.filter(label == each))) for each in labels
+            )
+            return
+    yield "", sheet
 
 
 def _readings(

@@ -93,12 +93,20 @@ def _sheet(path: Path, name: str, copy: Path) -> Sheet:
     if start.startswith(b"PAR1"):
         rows = pl.scan_parquet(path, glob=False)
         return Sheet(name, "", True, rows, rows.head(_SAMPLE_ROWS).collect())
-    if not (encoding := tables.encoding(start)) or "\0" in start.decode(encoding, "ignore"):
+    if start.count(0) < len(start) / 20:  # GENEActiv pads its heading
+        start = start.replace(b"\0", b"")
+    if not (encoding := tables.encoding(start)) or re.search(
+        "[\0-\10]", start.decode(encoding, "ignore")
+    ):
         export = _EXPORTS.get(PurePath(name).suffix.lower(), _EXPORTS[".bin"])
         raise NoTableError(f"{name} is in a binary format. {export}")
     with path.open(encoding=encoding, errors="replace") as text, copy.open("w") as body:
         head = list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _HEAD_LINES))
-        filled = [line.lstrip("\ufeff") for line in head if line.strip(' ,;|"\t\n\ufeff')]
+        filled = [
+            line.lstrip("\ufeff").replace("\0", "")
+            for line in head
+            if line.strip(' ,;|"\t\n\ufeff')
+        ]
         separator = max(";\t|, ", key=lambda each: sum(map(_is_data, _cells(filled, each))))
         cells = _cells(filled, separator)
         first = _first_data(cells, name)

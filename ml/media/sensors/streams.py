@@ -94,12 +94,15 @@ def scaled(stream: Stream) -> Stream:
         return replace(stream, unit=unit, values=stream.values / np.float32(PER_RADPS[unit]))
     if stream.kind not in (ACC, LINEAR, GRAVITY):
         return stream
+    stream = _alive(stream) if stream.kind == ACC else stream
     size, steady = _magnitudes(stream)
     stated = stream.unit if stream.unit in PER_G else ""
     fitting = [
         each for each in ([stated] if stated else ["g", "mps2"]) if 0.75 < size / PER_G[each] < 1.6
     ]
     is_free = steady < 0.5 * size or size < 0.5 * PER_G.get(stated, 1)
+    if stream.kind == LINEAR and fitting == ["mps2"] and steady > 0.9 * size:  # as ROS names it
+        stream = replace(stream, kind=ACC)
     if stream.kind == LINEAR or (is_free and stream.kind == ACC):
         return replace(stream, kind=LINEAR, values=stream.values / np.float32(PER_G.get(stated, 1)))
     if fitting:
@@ -108,6 +111,17 @@ def scaled(stream: Stream) -> Stream:
         )
     doubt = f"is given as {UNITS[stated]}, but" if stated else "is not given, and is unclear:"
     return replace(stream, fault=f"The acceleration's unit {doubt} gravity reads {size:.3g}.")
+
+
+def _alive(stream: Stream) -> Stream:
+    """A logger that has no reading writes 0, or -999, on every axis."""
+    x, y, z = stream.values.T
+    is_level = (x == y) & (y == z)
+    is_again = np.r_[False, is_level[:-1] & (x[:-1] == x[1:])]
+    is_dead = is_level & ((x == 0) | (np.abs(x) >= 999) | is_again)
+    if not 0 < is_dead.sum() < len(x) - 2:
+        return stream
+    return replace(stream, times_s=stream.times_s[~is_dead], values=stream.values[~is_dead])
 
 
 def with_gravity(linear: Stream, gravity: Stream) -> Stream:
@@ -122,6 +136,5 @@ def _magnitudes(stream: Stream) -> tuple[float, float]:
     length = int(np.clip(stream.rate_hz, 1, len(stream.values)))
     seconds = stream.values[: len(stream.values) // length * length].reshape(-1, length, 3)
     seconds = seconds[:: len(seconds) // 2000 + 1].astype(float)
-    seconds = seconds[live] if (live := seconds.any((1, 2))).any() else seconds
     single, mean = (np.median(np.linalg.norm(x, axis=-1)) for x in (seconds, seconds.mean(1)))
     return float(single), float(mean)

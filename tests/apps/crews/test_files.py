@@ -43,7 +43,9 @@ def test_time_counts_once_against_the_limit_and_a_bench_is_not_work(acme, crew):
     (day,) = acme.get("crew-totals/")
     assert (day["people"], day["is_over"]) == (3, None) and 1150 < day["not_worn_s"] <= 1200
     assert sum(day["activities"].values()) + day["not_worn_s"] == 3 * 580
-    for limit_min, is_over in ((1, True), (3, False)):
+    crew.confirm(crew.upload(crew.enrol(), wrists.csv(wrists.rows([("walk", 15)], start=NINE))))
+    assert acme.get("crew-totals/")[0]["straining_s"] == day["straining_s"]
+    for limit_min, is_over in ((1, True), (3, None)):
         acme.call("put", "strain/", activities=["overhead"], limit_min=limit_min)
         assert acme.get("crew-totals/")[0]["is_over"] is is_over
     (lane,) = [each for each in acme.get("timeline/")["lanes"] if each["is_worn"]]

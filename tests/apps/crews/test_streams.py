@@ -22,7 +22,9 @@ def test_late_repeated_and_shuffled_batches_count_once(acme, crew, clock):
         clock.shift(61)
         crew.settle()
     assert crew.spans(muddled, start) == crew.spans(orderly, start) != []
+    assert {each["state"] for each in acme.get("wearers/")} == {"not streaming"}
     falls = acme.get("alerts/")
+    assert acme.get("alerts/", subject=falls[0]["subject"]) == []
     assert sorted(each["person"] for each in falls) == ["One", "Two"]
     assert all(each["is_alarm"] and "late" in each["summary"] for each in falls)
 
@@ -85,7 +87,7 @@ def test_a_device_that_breaks_just_after_the_fall_still_alarms(acme, crew, clock
 def test_a_slow_device_is_not_watched_and_a_wrong_clock_is_corrected(acme, crew, clock):
     wearer, batch = crew.enrol(), wrists.batch(wrists.rows(wrists.WORK, 12.5, start=1000))
     assert "clock" in crew.push(wearer, batch).text
-    for delay_s in (0, 7):
+    for delay_s in (0, 45):
         crew.push(wearer, batch, sent=1120 - delay_s)
     crew.settle()
     assert (

@@ -16,7 +16,7 @@ from apps.recordings.models import Recording
 from apps.web import times
 
 SILENT_AFTER_S = 120
-CAUTION = "It was trained on staged falls, and is no certified lone-worker alarm."
+CAUTION = "The fall alert was trained on staged falls, and is no certified lone-worker alarm."
 _SAME_FALL_S, _LATE_S = 10, 60
 _STARTED_S = time.monotonic()
 

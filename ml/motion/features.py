@@ -8,6 +8,7 @@ one. Until some walking has been seen, it becomes the window's own way down.
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.media.sensors.vocabulary import MAG
 from ml.motion.signals import Signal, Spec
 
 Vectors = NDArray[np.floating]  # (windows, 3)
@@ -24,7 +25,9 @@ def of(windows: Signal, spec: Spec, hanging: Vectors, scales: NDArray[np.floatin
     if not spec.is_any_way:
         scaled = windows / scales
         sizes = np.linalg.norm(scaled.reshape(*scaled.shape[:2], -1, 3), axis=-1)
-        return np.concatenate([scaled, _movement(scaled), sizes], -1, dtype=np.float32)
+        # Which way a magnetometer points says where somebody faces, not what they do.
+        steady = scaled * np.repeat([kind != MAG for _, kind in spec.sensors], 3)
+        return np.concatenate([steady, _movement(scaled), sizes], -1, dtype=np.float32)
     windows = windows.clip(-spec.range_g, spec.range_g)
     is_known = hanging.any(1, keepdims=True)
     upright = _upright(windows, unit(np.where(is_known, hanging, windows.mean(1))), is_known)

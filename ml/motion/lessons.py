@@ -16,7 +16,7 @@ from ml.spans import Span
 
 BATCH = 64
 _STRANGE = 4  # of each batch are unlike any work
-_UNKNOWN_HANG = 0.3
+_UNKNOWN_HANG, _DROPPED = 0.3, 0.15
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,17 @@ class Pool:
             windows[:_STRANGE] = windows[:_STRANGE, :, rng.permutation(len(self.scales))]
         classes[:_STRANGE] = self.other
         windows = self._worn_otherwise(rng, windows)
-        return features.of(windows, self.spec, self._hang(rng, rows), self.scales), classes
+        given = features.of(windows, self.spec, self._hang(rng, rows), self.scales)
+        return (given if len(self.spec.sensors) == 1 else given * self._kept(rng)), classes
+
+    def _kept(self, rng: Generator) -> NDArray[np.bool_]:
+        """Some units, sensors and steady parts go, so that it leans on no one person's quirk."""
+        count = len(self.spec.sensors)
+        units = np.unique([place for place, _ in self.spec.sensors], return_inverse=True)[1]
+        is_there = (rng.random((BATCH, count)) > _DROPPED)[:, units] | (units.max() == 0)
+        is_there &= rng.random((BATCH, count)) > _DROPPED
+        is_steady = is_there & (rng.random((BATCH, count)) > 0.25)
+        return np.hstack([is_steady.repeat(3, 1), is_there.repeat(3, 1), is_there])[:, None]
 
     def _cut(self, rng: Generator, rows: Indices, pace: NDArray[np.float64]) -> Signal:
         room = self.ends[rows] - self.starts[rows] - 1

@@ -21,7 +21,8 @@ from ml.motion.material import Labelled
 from ml.motion.recognising import Recogniser
 from ml.motion.signals import Spec
 
-STEPS, WINDOW_S, NETWORK = 1500, 5, "workernext"
+WINDOW_S, NETWORK = 5, "workernext"
+_STEPS, _STEP_FOR_S = (400, 1500), 15  # more steps on few people would learn them by heart
 _MOST_HZ = 25  # work has little above 12 Hz
 
 Progress = Callable[[str, float], None]
@@ -41,11 +42,9 @@ def train(
     positions: Sequence[str] = (),
 ) -> Model:
     """It starts from a parent's network if that takes the same input. Its falls always stay."""
-    every, steps, kind = (
-        material.in_folders(folders, positions, progress),
-        steps or STEPS,
-        kind or NETWORK,
-    )
+    every, kind = material.in_folders(folders, positions, progress), kind or NETWORK
+    labelled_s = sum(span.end_s - span.start_s for each in every for span in each.spans)
+    steps = steps or int(np.clip(labelled_s / _STEP_FOR_S, *_STEPS))
     spec = spec_of(every, int(window or WINDOW_S))
     lessons = evaluate.lessons(every, spec)
     labels = sorted({s[0] for each in lessons for s in each.stretches(spec.length)} & _named(every))

@@ -72,7 +72,7 @@ def read(
         raise BadInputError(TOO_LONG)
     chosen, notes = _one_of_each(joined, given)
     clock = parts[0][1]
-    timed = f"“{clock.column}”" + f", in {clock.unit}" * bool(clock.unit)
+    timed = f"“{clock.column}”" + f", in {clock.unit.replace('u', 'µ')}" * bool(clock.unit)
     return Recorded(chosen, start, timed if clock.column else "the stated rate", notes)
 
 

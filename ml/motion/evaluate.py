@@ -104,6 +104,8 @@ def _each_second(found: Sequence[spans.Span], count: int) -> np.ndarray:
 def _recorded(lesson: Lesson, count: int) -> np.ndarray:
     rate = lesson.signal.rate_hz
     return (
-        _each_second([spans.Span("-", a / rate, b / rate) for a, b in lesson.signal.runs], count)
+        _each_second(
+            [spans.Span("-", a / rate, b / rate) for a, b in lesson.signal.recorded], count
+        )
         != ""
     )

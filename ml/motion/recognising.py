@@ -1,7 +1,7 @@
 """From a signal to spans of activity."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,7 +45,17 @@ class Recogniser:
             low, high = np.searchsorted(firsts, (start, end))
             if high > low:
                 found += self._decoded(said[low:high], firsts[low:high], start, end)
-        return spans.merge(found)
+        recorded = [(a / rate, b / rate) for a, b in signal.recorded]
+        starts_s, ends_s = np.reshape(recorded, (-1, 2)).T
+        return [
+            replace(span, start_s=max(span.start_s, a), end_s=min(span.end_s, b))
+            for span in spans.merge(found)
+            for a, b in recorded[
+                np.searchsorted(ends_s, span.start_s, "right") : np.searchsorted(
+                    starts_s, span.end_s
+                )
+            ]
+        ]
 
     def each_window(
         self, signal: Resampled, firsts: Indices, put_on: Sequence[int] = ()

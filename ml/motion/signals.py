@@ -1,8 +1,8 @@
-"""What a model takes: its sensors, resampled to one rate, in windows that never span a gap."""
+"""What a model takes: its sensors, resampled to one rate, in windows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ Signal = NDArray[np.float32]  # (..., samples, 3 for each sensor)
 Indices = NDArray[np.int64]
 
 LEAST_HZ = 12
+_DROPOUT_S = 1.2
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,12 @@ class Spec:
 class Resampled:
     values: Signal  # sample n is at n / rate_hz seconds
     rate_hz: int
-    runs: list[tuple[int, int]]  # of samples that lie in no gap
+    recorded: list[tuple[int, int]]  # the samples that lie in no gap
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """A window may reach across a moment's dropout, though nothing is found in that."""
+        return [(int(a), int(b)) for a, b in spans.union(self.recorded, _DROPOUT_S * self.rate_hz)]
 
     def windows(self, firsts: Indices, length: int) -> Signal:
         return self.values[firsts[:, None] + np.arange(length)]

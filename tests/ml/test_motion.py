@@ -54,6 +54,13 @@ def test_gaps_a_bench_and_strange_movement_are_not_work(analysed):
     ]
 
 
+def test_work_is_found_between_frequent_dropouts_but_not_in_them(analysed):
+    table = wrists.rows([("walk", 14)])
+    assert edges(analysed(table[table[:, 0] % 5 < 4])) == [
+        ("walk", at, at + 4) for at in (0, 5, 10)
+    ]
+
+
 def test_a_fall_is_seen_only_by_a_device_that_can(analysed):
     assert analysed(wrists.rows(wrists.FALL))["falls"] == [pytest.approx(20, abs=0.5)]
     assert analysed(np.delete(wrists.rows(wrists.FALL), np.s_[1025:1150], 0))["falls"]

@@ -19,7 +19,7 @@ POINTS = 10**7
 
 
 def files(folder: Path) -> dict[str, bytes]:
-    """Each frame is far enough from the last to be searched, which is the worst case."""
+    """The scan goes round one room seven times, and each frame is far from the last."""
     simulated.write_scan(folder / "scan", 7, tools.LABELS, 300, (1920, 1440))
     points = rooms.corner(POINTS) * (10, 10, 2)
     las = laspy.create(point_format=2)
@@ -49,7 +49,9 @@ def test_large_scans(tmp_path: Path) -> None:
             with watching(portal.child("analysis")) as memory, timed(f"\n{name}"):
                 assert site.finished(scan, 600)["state"] == "done"
             print(f"Peak {memory()[1]} MB, {site.get(f'pins/?scan={scan}').json()['count']} pins")
-            if site.get(f"scans/{scan}/").json()["to_plan"]:
+            about = site.get(f"scans/{scan}/").json()
+            print(f"{about['frames']} frames searched")
+            if about["to_plan"]:
                 page = context.new_page()
                 with timed("Open it"):
                     page.goto(f"{site.pages}scans/{scan}/")

@@ -140,6 +140,7 @@ def file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     return render(request, "crews/file.html", context)
 
 
+@Access(Right.WEARERS, Right.MANAGE)
 @require_POST
 def delete_file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(privacy.open_to(request), recording=pk)

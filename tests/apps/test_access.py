@@ -86,7 +86,7 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
     }
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
-        "colleague": acme.person("manager inspector", "colleague", annex),
+        "colleague": acme.person("manager inspector health", "colleague", annex),
         "outsider": rival.owner,
         "operator": logged_in(User.objects.create(email="op@example.com", is_operator=True)),
         "device": bearer(device),

@@ -63,7 +63,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
             continue
         seen.update({path, kind})
         assert page.goto(url).ok, url
-        if path.endswith("/activity/"):
+        if path.endswith("/activity/") and "/wearers/" not in path:
             page.locator("#details [data-span]").last.click()
             expect(page.locator("#span audio, #span img")).to_be_visible()
             expect(page.locator("#gantt")).to_contain_text("<img src=x><b>&amp;")

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from ml.errors import BadInputError
 
@@ -13,6 +14,13 @@ STARTERS = Path(__file__).parent / "starters"
 WEIGHTS = "weights.safetensors"
 FORMAT = 1
 PRETRAINED = "pretrained"  # in place of a model to start from: the public trunk alone
+
+
+class Grouped(Protocol):
+    @property
+    def group(self) -> str: ...
+    @property
+    def session(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -99,8 +107,35 @@ def with_figures(model: Model, figures: dict[str, Any]) -> Model:
     return save(model.folder, replace(model.card, figures=figures), weights)
 
 
-def credits(inherited: list[dict[str, str]], about: About) -> list[dict[str, str]]:
-    return inherited + [each for each in about.data if each not in inherited]
+def made(
+    out: Path,
+    weights: bytes,
+    parent: Model | None,
+    about: About | None,
+    learnt: Sequence[Grouped],
+    trunk_credit: dict[str, str] | None = None,
+    **fields: Any,
+) -> Model:
+    """Save a new model. Its card inherits the parent's credits, groups and sessions."""
+    about, old = about or About(out.resolve().name), parent.card if parent else None
+    inherited = old.data if old else [trunk_credit] if trunk_credit else []
+    start = old.version if old else PRETRAINED if trunk_credit else "scratch"
+    card = Card(
+        name=about.name,
+        notice=about.notice,
+        data=inherited + [each for each in about.data if each not in inherited],
+        groups=sorted({each.group for each in learnt}.union(old.groups if old else ())),
+        sessions=sorted({each.session for each in learnt}.union(old.sessions if old else ())),
+        sha256=digest(weights),
+        **fields | {"recipe": {"from": start, **fields["recipe"]}},
+    )
+    return save(out, card, weights)
+
+
+def unseen[Some: Grouped](model: Model, examples: Sequence[Some]) -> list[Some]:
+    """Those from no group or session that it, or an ancestor, trained on."""
+    groups, sessions = set(model.card.groups), set(model.card.sessions)
+    return [each for each in examples if each.group not in groups and each.session not in sessions]
 
 
 def halved(state: dict[str, Any], prefix: str) -> dict[str, Any]:

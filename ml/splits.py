@@ -6,16 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
+from ml.cards import Grouped
 from ml.datasets import BACKGROUND
 
 
-class Item(Protocol):
+class Item(Grouped, Protocol):
     @property
     def labels(self) -> frozenset[str]: ...
-    @property
-    def group(self) -> str: ...
-    @property
-    def session(self) -> str: ...
 
 
 def split[Some: Item](

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,7 +14,8 @@ from apps.alerts.models import Alert
 from apps.crews import slots
 from apps.crews.models import Strain, Wearer, Wearing
 from apps.live.events import publish
-from apps.projects.models import DeviceToken, Project
+from apps.projects import devices
+from apps.projects.models import Project
 from apps.projects.services import audit
 from apps.recordings import services as recordings
 from apps.recordings import uploads
@@ -46,22 +48,12 @@ def update(wearer: Wearer, actor: User, **fields: Any) -> Wearer:
     return wearer
 
 
-@transaction.atomic
 def issue_token(wearer: Wearer, actor: User) -> str:
-    """The earlier token stops working."""
-    revoke_token(wearer, actor)
-    wearer.token = DeviceToken(project=wearer.project, name=wearer.pseudonym, is_worn=True)
-    secret = wearer.token.issue()
-    wearer.save(update_fields=["token"])
-    _record(wearer, actor, "issued a device token")
-    return secret
+    return devices.issue_token(wearer, partial(_record, wearer, actor), is_worn=True)
 
 
-@transaction.atomic
 def revoke_token(wearer: Wearer, actor: User) -> None:
-    if DeviceToken.objects.filter(wearer=wearer).delete()[0]:
-        wearer.token = None
-        _record(wearer, actor, "revoked a device token")
+    devices.revoke_token(wearer, partial(_record, wearer, actor))
 
 
 @transaction.atomic

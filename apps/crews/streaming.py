@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django_scopes import scopes_disabled
 
 from apps.crews import alerting, samples
@@ -123,16 +123,15 @@ def sweep() -> None:
 
 
 def _hand_over(project: Project, is_due: Q) -> None:
-    taken: dict[str, list[list[Any]]] = {}
-    for kind, rows, more in (
-        ("falls", Wearing.objects.filter(new_to_falls__isnull=False), {}),
-        (
-            "work",
-            Wearing.objects.filter(is_due).order_by("worked_ts")[:_WORK_AT_ONCE],
-            {"worked_ts": time.time()},
-        ),
-    ):
-        taken[kind] = [[pk, *new] for pk, new in rows.values_list("pk", f"new_to_{kind}")]
-        them = Wearing.objects.filter(pk__in=[each[0] for each in taken[kind]])
-        them.update(**{f"new_to_{kind}": None}, **more)
-    jobs.enqueue(project, "Analyse what wearables have sent", _TASK, Job.Queue.LIVE, **taken)
+    falls = _taken(Wearing.objects.filter(new_to_falls__isnull=False), "new_to_falls")
+    longest_waiting = Wearing.objects.filter(is_due).order_by("worked_ts")[:_WORK_AT_ONCE]
+    work = _taken(longest_waiting, "new_to_work", worked_ts=time.time())
+    title = "Analyse what wearables have sent"
+    jobs.enqueue(project, title, _TASK, Job.Queue.LIVE, falls=falls, work=work)
+
+
+def _taken(rows: QuerySet[Wearing], field: str, **changes: float) -> list[list[Any]]:
+    """Each row's key with its new time, which is then no longer new."""
+    taken = [[pk, *new] for pk, new in rows.values_list("pk", field)]
+    Wearing.objects.filter(pk__in=[each[0] for each in taken]).update(**{field: None}, **changes)
+    return taken

@@ -14,7 +14,7 @@ from apps.crews import alerting, samples, slots, streaming
 from apps.crews.models import Wearer, Wearing
 from apps.jobs.leases import Lease
 from apps.live.events import publish
-from apps.recordings import findings, senses, services
+from apps.recordings import findings, senses, services, start_time
 from apps.recordings.models import MOTION, Recording, Span, personal
 from apps.web import times
 from ml import spans
@@ -27,7 +27,6 @@ from ml.motion import wearing as worn
 
 _CONTEXT_S = 1800  # in which to find the walking that shows how it is worn
 _STOPPED_S = 15
-_EARLIEST_YEAR = 2015  # a clock that was never set
 
 
 @personal()
@@ -89,7 +88,7 @@ def _remember(wearing: Wearing) -> None:
 
 def _moment(start: datetime | None) -> float | None:
     with suppress(ValidationError):
-        if start and start.year >= _EARLIEST_YEAR:
+        if start and start.year >= start_time.EARLIEST_YEAR:
             moments = [start.timestamp()] if start.tzinfo else times.readings(start)
             services.check_start(moments[0])
             return moments[0] if len(moments) == 1 else None
@@ -116,11 +115,12 @@ def _for_falls(lease: Lease, day: Wearing, start_ts: float, end_ts: float) -> No
     """An impact waits for the stillness after it, unless the stream has stopped."""
     wearer, reach_s = day.wearer, falls.BEFORE_S + falls.AFTER_S + 2
     zero_ts, stream = _stream(wearer, start_ts - reach_s, end_ts + reach_s)
-    watch = analyse.Watch([], "too little has come")
-    if stream:  # what even a narrow device shows is worth an alarm
-        watch = analyse.watch([stream], senses.model_in_use(MOTION), checks_range=False)
+    if not stream:
+        return
+    # What even a narrow device shows is worth an alarm.
+    watch = analyse.watch([stream], senses.model_in_use(MOTION), checks_range=False)
     is_stopped = time.time() - (wearer.last_batch_ts or 0) > _STOPPED_S
-    ripe_s = np.inf if is_stopped or not stream else stream.times_s[-1] - falls.AFTER_S
+    ripe_s = np.inf if is_stopped else stream.times_s[-1] - falls.AFTER_S
     unwatched = day.unwatched or watch.unwatched
     with lease.commit():
         if not (current := Wearing.objects.filter(pk=day.pk).first()):
@@ -134,7 +134,7 @@ def _for_falls(lease: Lease, day: Wearing, start_ts: float, end_ts: float) -> No
                     current.new_to_falls, [zero_ts + fall_s] * 2
                 )
                 current.save(update_fields=["new_to_falls"])
-        if stream and unwatched != wearer.unwatched:
+        if unwatched != wearer.unwatched:
             Wearer.objects.filter(pk=wearer.pk).update(unwatched=unwatched)
             publish(wearer.project, "crews")
 

@@ -1,12 +1,14 @@
 """Devices, their tokens, and whether they can be heard."""
 
 import time
+from functools import partial
 from typing import Any, Literal
 
 from django.db import transaction
 
 from apps.accounts.models import User
 from apps.live.events import publish
+from apps.projects import devices
 from apps.projects.models import DeviceToken, Project
 from apps.projects.services import audit
 from apps.recordings.chunks import MAX_CHUNK_S
@@ -42,22 +44,12 @@ def update(sensor: Sensor, actor: User, **fields: Any) -> Sensor:
     return sensor
 
 
-@transaction.atomic
 def issue_token(sensor: Sensor, actor: User) -> str:
-    """The earlier token stops working."""
-    revoke_token(sensor, actor)
-    sensor.token = DeviceToken(project=sensor.project, name=sensor.name)
-    secret = sensor.token.issue()
-    sensor.save(update_fields=["token"])
-    _record(sensor, actor, "issued a device token")
-    return secret
+    return devices.issue_token(sensor, partial(_record, sensor, actor))
 
 
-@transaction.atomic
 def revoke_token(sensor: Sensor, actor: User) -> None:
-    if DeviceToken.objects.filter(sensor=sensor).delete()[0]:
-        sensor.token = None
-        _record(sensor, actor, "revoked a device token")
+    devices.revoke_token(sensor, partial(_record, sensor, actor))
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from apps.recordings.models import Recording
 from apps.web import times
 
+EARLIEST_YEAR = 2015  # a clock that was never set counts from 2000 or so
 FUTURE_SLACK_S = 24 * 3600  # a recorder may have been left on another zone's time
 # Year first, the only order that cannot be misread: 20270103_081500, 2027-01-03 08.15.00, ...
 _STAMP = re.compile(
@@ -69,5 +70,4 @@ def _read(text: str) -> list[float]:
             moments = [moment.timestamp()]
     except ValueError, ValidationError:
         return []
-    # A recorder whose clock was never set counts from 2000 or so.
-    return [ts for ts in moments if year >= 2015 and ts < time.time() + FUTURE_SLACK_S]
+    return [ts for ts in moments if year >= EARLIEST_YEAR and ts < time.time() + FUTURE_SLACK_S]

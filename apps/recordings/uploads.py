@@ -15,7 +15,7 @@ from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
 from apps.recordings import senses, services, start_time
-from apps.recordings.models import MOTION, SOUND, STEPS, TOOLS, Recording, Sensor, Upload
+from apps.recordings.models import SOUND, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
 
@@ -98,6 +98,6 @@ def _finish(upload: Upload, actor: Actor) -> Upload:
             (clue.ts, clue.origin) if clue and clue.origin else (time.time(), "portal")
         )
         services.note(upload.recording, start_ts=start_ts, start_origin=origin)
-    if upload.sense in (MOTION, STEPS, TOOLS):
+    if not upload.recording.is_sound:  # whose rule has nothing to go on before it is analysed
         senses.review(upload.recording)
     return upload

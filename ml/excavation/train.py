@@ -9,7 +9,7 @@ import safetensors.numpy
 import torch
 
 from ml import cards, splits
-from ml.cards import About, Card, Model
+from ml.cards import About, Model
 from ml.detection import export, fit, network
 from ml.detection.datasets import Photo
 from ml.detection.detector import Detector
@@ -113,21 +113,18 @@ def finish(
         for name, forest in action.teach(detector, rigs, backdrops, episodes, progress).items():
             arrays |= forest.arrays(name)
     weights = safetensors.numpy.save(arrays)
-    about = about or About(out.resolve().name)
-    groups = sorted({photo.group for photo in photos} | set(parent.card.groups if parent else ()))
-    card = Card(
+    return cards.made(
+        out,
+        weights,
+        parent,
+        about,
+        photos,
+        _TRUNK_CREDIT,
         sense="excavation",
-        name=about.name,
-        notice=about.notice,
         labels=labels,
         needs_teaching=[label for label in LABELS if label not in labels],
         input={"longest_px": scene.LONGEST_PX, "every_s": scene.EVERY_S},
         network={"trunk": parent.card.network["trunk"] if parent else TRUNK, "rivals": POSTURES},
         thresholds={"box": 0.3},
-        recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
-        data=cards.credits(parent.card.data if parent else [_TRUNK_CREDIT], about),
-        groups=groups,
-        sessions=groups,
-        sha256=cards.digest(weights),
+        recipe={"steps": steps},
     )
-    return cards.save(out, card, weights)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ml import spans
+from ml import cards, spans
 from ml.cards import Model
 from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
@@ -26,7 +26,7 @@ def on_folders(
     positions: Sequence[str] = (),
 ) -> dict[str, Any]:
     every = material.in_folders(folders, positions, progress)
-    if not (unseen := [each for each in every if each.group not in model.card.groups]):
+    if not (unseen := cards.unseen(model, every)):
         raise BadInputError(
             "The model trained on all of these people, so there is nothing to test."
         )

@@ -11,7 +11,7 @@ import safetensors.numpy
 import torch
 
 from ml import cards, runtime, splits
-from ml.cards import About, Card, Model
+from ml.cards import About, Model
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import ACC, GYRO, LINEAR, MAG
 from ml.motion import evaluate, export, fall_training, falls, fit, material, network, recognising
@@ -65,29 +65,21 @@ def train(
     watching = {**(falls.weights_of(parent) if parent else {}), **fall_training.taught(trials)}
     arrays = {falls.PREFIX + name: x for name, x in watching.items()} | network.arrays(trained)
     weights = safetensors.numpy.save(arrays | {recognising.SCALES: recogniser.scales})
-    about = about or About(out.resolve().name)
-    card = Card(
+    return cards.made(
+        out,
+        weights,
+        parent,
+        about,
+        every,
         sense="motion",
-        name=about.name,
-        notice=about.notice,
         labels=labels,
         needs_teaching=[],
         input=asdict(spec),
         network={"kind": kind, "falls": sorted(watching)},
         thresholds={"other": recogniser.doubt},
-        recipe={
-            "from": parent.card.version if parent else "scratch",
-            "steps": "paper" if as_paper else steps,
-        },
-        data=cards.credits(parent.card.data if parent else [], about),
-        groups=sorted({each.group for each in every} | set(parent.card.groups if parent else ())),
-        sessions=sorted(
-            {each.session for each in every} | set(parent.card.sessions if parent else ())
-        ),
-        sha256=cards.digest(weights),
+        recipe={"steps": "paper" if as_paper else steps},
         figures=figures,
     )
-    return cards.save(out, card, weights)
 
 
 def spec_of(recordings: Sequence[Labelled], window_s: int) -> Spec:

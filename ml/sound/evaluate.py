@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from sklearn.metrics import average_precision_score
 
-from ml import datasets, splits
+from ml import cards, datasets, splits
 from ml.cards import Model
 from ml.datasets import Example
 from ml.errors import BadInputError
@@ -93,18 +93,13 @@ class Results:
         return float(average_precision_score(*zip(*self.peaks[label], strict=True)))
 
 
-def unseen(model: Model, examples: Sequence[Example]) -> list[Example]:
-    groups, sessions = set(model.card.groups), set(model.card.sessions)
-    return [e for e in examples if e.group not in groups and e.session not in sessions]
-
-
 def on_folders(model: Model, folders: Sequence[Path], _progress: object) -> dict[str, Any]:
     return evaluate(model, datasets.load(folders))
 
 
 def evaluate(model: Model, examples: Sequence[Example]) -> dict[str, Any]:
     """The fields of `siteportal evaluate sound`."""
-    if not (fresh := unseen(model, examples)):
+    if not (fresh := cards.unseen(model, examples)):
         raise BadInputError(
             f"All {len(examples)} recordings are left out: {model.card.version} was trained on "
             f"their groups or sessions. Its figures on unseen ones are in its card, in "

@@ -18,7 +18,7 @@ from ml.media.audio import SAMPLE_RATE_HZ
 from ml.sound import calibrate, clips, export, features, fit, paper, trials, weights
 from ml.sound.analyse import Listener
 from ml.sound.decoding import Thresholds
-from ml.sound.evaluate import Results, unseen
+from ml.sound.evaluate import Results
 from ml.sound.network import Crnn, Shape
 
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
@@ -55,7 +55,7 @@ class Plan:
         if not held or not any(example.labels for example in rest):
             raise BadInputError(f"There are too few sessions for {count} folds.")
         if isinstance(self.start, cards.Model):
-            held = unseen(self.start, held)
+            held = cards.unseen(self.start, held)
         network = weights.decode(self.run(rest, report, fold), len(self.labels), self.shape)
         session = runtime.Session(export.to_onnx(network))
         return Listener(session, self.labels, self.thresholds()), held
@@ -107,28 +107,22 @@ def train(
         _cross_validate(plan, examples, folds, report) if folds else ({}, thresholds.high)
     )
     content = plan.run(examples, lambda share: report("Training", share))
-    parent = start.card if start else None
-    about = about or cards.About(
-        out.resolve().name, data=[{"name": f.resolve().name} for f in folders]
-    )
-    card = cards.Card(
+    return cards.made(
+        out,
+        content,
+        start,
+        about,
+        examples,
+        weights.TRUNK_CREDIT,
         sense="sound",
-        name=about.name,
-        notice=about.notice,
         labels=labels,
         needs_teaching=[label for label in WANTED if label not in labels],
         input={"sample_rate_hz": SAMPLE_RATE_HZ, "frame_s": features.FRAME_S},
         network=asdict(plan.shape),
         thresholds=asdict(replace(thresholds, high=high)),
-        recipe={"from": parent.version if parent else PRETRAINED}
-        | (asdict(plan.recipe) if plan.recipe else {"paper": True}),
-        data=cards.credits(parent.data if parent else [weights.TRUNK_CREDIT], about),
-        groups=sorted({e.group for e in examples}.union(parent.groups if parent else ())),
-        sessions=sorted({e.session for e in examples}.union(parent.sessions if parent else ())),
-        sha256=cards.digest(content),
+        recipe=asdict(plan.recipe) if plan.recipe else {"paper": True},
         figures=figures,
     )
-    return cards.save(out, card, content)
 
 
 def find_trunk(folders: Sequence[Path]) -> Path:

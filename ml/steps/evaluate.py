@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ml import datasets
+from ml import cards, datasets
 from ml.cards import Model
 from ml.errors import BadInputError
 from ml.steps import methods, recognising, runs, verdicts
@@ -24,8 +24,7 @@ def on_folders(
     model: Model, folders: Sequence[Path], progress: Callable[[str, float], None]
 ) -> dict[str, Any]:
     examples, card = datasets.load(folders), model.card
-    unseen = [e for e in examples if e.group not in card.groups and e.session not in card.sessions]
-    if not unseen:
+    if not (unseen := cards.unseen(model, examples)):
         raise BadInputError("The model was trained on every group here, so none can test it.")
     tested = [(recognising.of(model), run) for run in runs.load(unseen, progress)]
     return figures(tested, card.input["order"]) | {"left_out": len(examples) - len(unseen)}

@@ -11,7 +11,7 @@ import safetensors.numpy
 import torch
 
 from ml import cards, runtime, splits
-from ml.cards import About, Card, Model
+from ml.cards import About, Model
 from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
 from ml.steps import (
@@ -57,26 +57,21 @@ def train(
     trained, recogniser = teach(every, partial(progress, "Training"))
     memory = {MEMORY: recogniser.memory.seconds.astype(np.float16)}
     weights = safetensors.numpy.save(network.arrays(trained) | memory)
-    about = about or About(out.resolve().name)
-    card = Card(
+    return cards.made(
+        out,
+        weights,
+        parent,
+        about,
+        [run.example for run in every],
         sense="steps",
-        name=about.name,
-        notice=about.notice,
         labels=labels,
         needs_teaching=[],
         input={"rate_hz": RATE_HZ, "order": order},
         network=shape,
         thresholds={"unknown": recogniser.memory.farthest, **asdict(recogniser.habits)},
-        recipe={"from": parent.card.version if parent else "scratch", "steps": steps},
-        data=cards.credits(parent.card.data if parent else [], about),
-        groups=sorted({r.example.group for r in every} | set(parent.card.groups if parent else ())),
-        sessions=sorted(
-            {r.example.session for r in every} | set(parent.card.sessions if parent else ())
-        ),
-        sha256=cards.digest(weights),
+        recipe={"steps": steps},
         figures=figures,
     )
-    return cards.save(out, card, weights)
 
 
 def _crossed(

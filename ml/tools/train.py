@@ -11,7 +11,7 @@ import safetensors.numpy
 import torch
 
 from ml import cards, splits
-from ml.cards import About, Card, Model
+from ml.cards import About, Model
 from ml.detection import fit as detection
 from ml.detection import network, samples
 from ml.detection.boxes import Floats
@@ -168,21 +168,19 @@ def saved(
     steps: int,
     out: Path,
 ) -> Model:
-    about, labels = about or About(out.resolve().name), material.labels
-    groups = sorted({p.group for p in material.learnt} | set(parent.card.groups if parent else ()))
-    card = Card(
+    labels = material.labels
+    return cards.made(
+        out,
+        weights,
+        parent,
+        about,
+        material.learnt,
+        _CREDIT,
         sense="tools",
-        name=about.name,
-        notice=about.notice,
         labels=labels,
         needs_teaching=[label for label in LABELS if label not in labels],
         input={"crop_px": crops.SIDE_PX},
         network=(parent.card.network if parent else trunks) | {"rivals": labels},
         thresholds={"box": 0.55},
-        recipe={"from": parent.card.version if parent else cards.PRETRAINED, "steps": steps},
-        data=cards.credits(parent.card.data if parent else [_CREDIT], about),
-        groups=groups,
-        sessions=groups,
-        sha256=cards.digest(weights),
+        recipe={"steps": steps},
     )
-    return cards.save(out, card, weights)

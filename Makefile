@@ -48,7 +48,7 @@ starter: .venv/installed  ## Train the shipped sound model, and measure its card
 starter-excavation: .venv/installed  ## Train the shipped camera model, and measure its card
 	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 \
 		--about ml/starters/excavation.about.json --out .venv/first-round
-	$(BIN)/siteportal train excavation $(DATA)/excavation --from .venv/first-round --steps 2500 \
+	$(BIN)/siteportal train excavation $(DATA)/excavation --from .venv/first-round --thorough --steps 2500 \
 		--hold-out 5 --rendered --about ml/starters/excavation.about.json --out ml/starters/excavation
 
 starter-tools: .venv/installed  ## Train the shipped tool model, and measure its card

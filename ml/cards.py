@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from ml.errors import BadInputError
 
 STARTERS = Path(__file__).parent / "starters"
-WEIGHTS = "weights.safetensors"
+FILES = CARD, WEIGHTS = "card.json", "weights.safetensors"
 FORMAT = 1
 PRETRAINED = "pretrained"  # in place of a model to start from: the public trunk alone
 
@@ -48,12 +48,18 @@ class Card:
     sessions: list[str]
     sha256: str
     figures: dict[str, Any] = field(default_factory=dict)
+    adapts: int = 0  # once it has been taught: how many of its labels, the first, its network has
     format: int = FORMAT
 
     @property
     def version(self) -> str:
         """What every finding names."""
         return f"{self.name}@{self.sha256[:8]}"
+
+    @property
+    def own_labels(self) -> list[str]:
+        """Those of the network itself. An adapter adds the rest."""
+        return self.labels[: self.adapts or None]
 
 
 @dataclass(frozen=True)
@@ -62,28 +68,24 @@ class Model:
     card: Card
 
 
-def load(folder: Path, sense: str) -> Model:
-    """Read a model's card, and check the weights against it."""
+def load(folder: Path, sense: str | None) -> Model:
+    """Read a model's card, and check the weights against it. With no `sense`, any will do."""
     try:
-        card = Card(**json.loads((folder / "card.json").read_bytes()))
+        card = Card(**json.loads((folder / CARD).read_bytes()))
         weights = (folder / WEIGHTS).read_bytes()
     except OSError as error:
         raise BadInputError(
             f"{folder} is not a model: it needs card.json and {WEIGHTS}."
         ) from error
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise BadInputError(f"{folder / 'card.json'} is not a model card: {error}") from error
-    check(card, weights, sense, str(folder))
-    return Model(folder, card)
-
-
-def check(card: Card, weights: bytes, sense: str, called: str) -> None:
     if card.format != FORMAT:
-        raise BadInputError(f"{called} was made by a newer SitePortal.")
-    if card.sense != sense:
-        raise BadInputError(f"{called} is a model for {card.sense}, not for {sense}.")
+        raise BadInputError(f"{folder} was made by a newer SitePortal.")
+    if card.sense != (sense or card.sense):
+        raise BadInputError(f"{folder} is a model for {card.sense}, not for {sense}.")
     if digest(weights) != card.sha256:
-        raise BadInputError(f"{called} has weights that are not those that its card describes.")
+        raise BadInputError(f"{folder} has weights that are not those that its card describes.")
+    return Model(folder, card)
 
 
 def has_starter(sense: str) -> bool:
@@ -98,7 +100,7 @@ def starter(sense: str) -> Model:
 def save(folder: Path, card: Card, weights: bytes) -> Model:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS).write_bytes(weights)
-    (folder / "card.json").write_text(json.dumps(asdict(card), indent=1) + "\n")
+    (folder / CARD).write_text(json.dumps(asdict(card), indent=1) + "\n")
     return Model(folder, card)
 
 
@@ -132,10 +134,18 @@ def made(
     return save(out, card, weights)
 
 
+def extended(model: Model, labels: set[str]) -> list[str]:
+    """Its own labels keep their places."""
+    return [*model.card.labels, *sorted(labels - set(model.card.labels))]
+
+
 def unseen[Some: Grouped](model: Model, examples: Sequence[Some]) -> list[Some]:
     """Those from no group or session that it, or an ancestor, trained on."""
-    groups, sessions = set(model.card.groups), set(model.card.sessions)
-    return [each for each in examples if each.group not in groups and each.session not in sessions]
+    return [each for each in examples if is_unseen(model, each)]
+
+
+def is_unseen(model: Model, example: Grouped) -> bool:
+    return example.group not in model.card.groups and example.session not in model.card.sessions
 
 
 def halved(state: dict[str, Any], prefix: str) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ml import tables
 from ml.errors import BadInputError
@@ -15,6 +15,9 @@ from ml.spans import Span
 BACKGROUND = "background"
 _REQUIRED = ("file", "label", "group")
 _TIMES = ("start_s", "end_s")
+_SLACK_S = 1
+
+Measure = Callable[[Path], float]
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,16 @@ class Example:
         return self.checked is None or label in self.checked or label in self.labels
 
 
-def load(folders: Sequence[Path]) -> list[Example]:
-    """Read the data sets, or list their faults by line."""
-    examples = [example for folder in folders for example in _load(folder)]
+def load(
+    folders: Sequence[Path], duration_of: Measure = lambda _: math.inf, is_enclosed: bool = False
+) -> list[Example]:
+    """Read the data sets, or list their faults by line. `duration_of` reads one of their files.
+
+    One that `is_enclosed` came from somebody else, and may name no file outside its folder.
+    """
+    examples = [
+        example for folder in folders for example in _load(folder, duration_of, is_enclosed)
+    ]
     sessions: dict[str, str] = {}
     for example in examples:
         if sessions.setdefault(example.group, example.session) != example.session:
@@ -48,7 +58,8 @@ def load(folders: Sequence[Path]) -> list[Example]:
     return examples
 
 
-def _load(folder: Path) -> list[Example]:
+def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example]:
+    lengths_s: dict[Path, float] = {}
     table = folder / "labels.csv"
     rows: dict[Path, list[dict[str, str]]] = defaultdict(list)
     spans: dict[Path, list[Span]] = defaultdict(list)
@@ -59,11 +70,20 @@ def _load(folder: Path) -> list[Example]:
         try:
             if missing := [name for name in _REQUIRED if not tables.name(row.get(name, ""))]:
                 raise BadInputError(f"{missing[0]} is empty")
+            named = PureWindowsPath(row["file"])
+            if is_enclosed and (named.anchor or ".." in named.parts or not named.parts):
+                raise BadInputError(f"{row['file']} lies outside the data set")
             path = _file(folder, row["file"])
             if rows[path] and rows[path][0]["group"] != row["group"]:
                 raise BadInputError(f"{row['file']} is in two groups")
+            if path not in lengths_s:
+                lengths_s[path] = math.inf  # so that a file that cannot be read is named once
+                lengths_s[path] = _measured(path, duration_of)
             if _is_timed(row):
-                spans[path].append(_span(row))
+                spans[path].append(span := _span(row))
+                if span.end_s > lengths_s[path] + _SLACK_S or span.start_s >= lengths_s[path]:
+                    lasts = f"{row['file']} lasts {lengths_s[path]:.1f} s"
+                    raise BadInputError(f"the label ends at {span.end_s:g} s, but {lasts}")
             rows[path].append(row)
         except BadInputError as fault:
             faults.add(table, line, fault)
@@ -71,6 +91,13 @@ def _load(folder: Path) -> list[Example]:
     if not rows:
         raise BadInputError(f"{table} lists no recordings.")
     return [_example(path, its_rows, spans[path]) for path, its_rows in rows.items()]
+
+
+def _measured(path: Path, duration_of: Measure) -> float:
+    try:
+        return duration_of(path)
+    except BadInputError as error:
+        raise BadInputError(f"{path.name} cannot be used: {error}") from error
 
 
 def _file(folder: Path, name: str) -> Path:

@@ -12,15 +12,16 @@ import click
 from ml import cards
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import PER_G, POSITIONS
+from ml.teaching.senses import SENSES
 from siteportal import datadir, printing
 
-SENSES = ("sound", "motion", "steps", "tools", "excavation")
 _ONLY_FOR = {
     **dict.fromkeys(("folds", "as_paper"), ("sound", "motion", "steps")),
     **dict.fromkeys(("position", "positions", "unit", "window", "kind"), ("motion",)),
     **dict.fromkeys(("order", "fps"), ("steps",)),
     **dict.fromkeys(("hold_out", "rendered"), ("tools", "excavation")),
     **dict.fromkeys(("method", "leave_out", "size"), ("tools",)),
+    "thorough": ("sound", "motion", "tools", "excavation"),
     "zone": ("excavation",),
 }
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -195,6 +196,7 @@ def analyze(
 @click.option("--out", required=True, type=_NEW_FOLDER, help="The folder for the new model.")
 @click.option("--from", "start", help="A model's folder, or `pretrained`. Default: the starter.")
 @click.option("--steps", type=click.IntRange(1), help="Fewer is quicker and less accurate.")
+@click.option("--thorough", is_flag=True, help="Retrain the network itself: slow, and may forget.")
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
 @click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
 @click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")

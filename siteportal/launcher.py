@@ -75,6 +75,7 @@ def _supervise(address: Address, endpoint: str, greeting: str) -> None:
         supervisor.Child("web", endpoint),
         supervisor.Child("worker", "live"),
         supervisor.Child("worker", "analysis"),
+        supervisor.Child("worker", "training"),
         supervisor.Child("service", "watcher"),
         supervisor.Child("service", "courier"),
     ]

@@ -46,6 +46,7 @@ SWEEPS = [
 
 INSTALLED_APPS = [
     "apps.overview",
+    "apps.teaching",
     "apps.uptime",
     "apps.activity",
     "apps.inspections",
@@ -214,6 +215,9 @@ SPECTACULAR_SETTINGS = {
         "Verdict": "apps.inspections.models.inspection.Outcome",
         "InspectorsDecision": "apps.inspections.models.Inspection.DECISIONS",
         "DecisionEnum": "apps.recordings.models.Span.Decision",
+        "ExampleState": "apps.teaching.models.Example.State",
+        "ParcelState": "apps.teaching.models.Parcel.State",
+        "Sense": "apps.teaching.subjects.CHOICES",
         "JobState": "apps.jobs.models.Job.State",
         "Role": "apps.projects.roles.Role",
     },

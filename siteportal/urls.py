@@ -14,6 +14,7 @@ from apps.live.consumer import LiveConsumer, NoSuchSocket
 from apps.overview import urls as overview
 from apps.projects import urls as projects
 from apps.recordings import urls as recordings
+from apps.teaching import urls as teaching
 from apps.toolmaps import urls as toolmaps
 from apps.uptime import urls as uptime
 from apps.web.schema import Schema
@@ -22,6 +23,7 @@ from apps.zones import urls as zones
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
 _IN_PROJECTS = (
+    teaching,
     activity,
     inspections,
     toolmaps,

@@ -94,11 +94,11 @@ class Site(httpx.Client):
     def upload(self, content, name="day.wav", start="2026-06-01T09:00:00", to="uploads", **more):
         fields = {"name": name, "size": len(content), "start": start, **more}
         upload = self.post(f"{to}/", json=fields).raise_for_status().json()
-        while not upload["recording"]:
+        while upload["offset"] < len(content):
             upload = self.send_chunk(
                 upload, content[upload["offset"] :][: upload["chunk_size"]], to
             )
-        return upload["recording"]
+        return upload.get("recording")
 
     def send_chunk(self, upload, chunk, to="uploads"):
         offset = {"Upload-Offset": str(upload["offset"])}

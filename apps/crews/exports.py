@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
-from pathlib import Path
 
 from django.db.models import QuerySet
 from django.utils.text import get_valid_filename
@@ -14,7 +12,7 @@ from apps.crews import samples
 from apps.crews.models import Wearer, Wearing
 from apps.crews.totals import Day
 from apps.recordings.models import Recording, Span
-from apps.web.streaming import as_csv
+from apps.web.streaming import as_csv, parts_of
 from apps.web.times import iso
 from ml.motion.classes import NOT_WORN
 
@@ -56,7 +54,7 @@ def everything(wearer: Wearer, spans: QuerySet[Span]) -> list[tuple[str, Iterabl
             files.append((f"recordings/{recording.pk}-streamed.csv", as_csv(_streamed(recording))))
         elif recording:
             name = get_valid_filename(f"{recording.pk}-{recording.name}")
-            files.append((f"recordings/{name}", _content(recording.original)))
+            files.append((f"recordings/{name}", parts_of(recording.original)))
     return files
 
 
@@ -65,8 +63,3 @@ def _streamed(recording: Recording) -> Rows:
     first, last = recording.extent
     for rows in samples.between(recording, first, last + 1):
         yield from rows.round(5).tolist()
-
-
-def _content(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(partial(file.read, 2**20), b"")

@@ -79,6 +79,15 @@ def _read(recording: Recording, wearing: Wearing) -> reading.Recorded:
     return recorded
 
 
+def streams_of(recording: Recording, start_s: float, end_s: float) -> list[Stream]:
+    """At least that much of it, in seconds from its start."""
+    wearing, zero_ts = Wearing.objects.get(recording=recording), recording.extent[0]
+    if not recording.is_live:
+        return _read(recording, wearing).streams
+    first_ts, stream = _stream(wearing.wearer, zero_ts + start_s, zero_ts + end_s)
+    return [replace(stream, times_s=stream.times_s + first_ts - zero_ts)] if stream else []
+
+
 def _remember(wearing: Wearing) -> None:
     if wearing.preview and wearing.preview.get("sensors"):
         wearer = Wearer.objects.get(pk=wearing.wearer_id)

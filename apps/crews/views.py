@@ -20,6 +20,7 @@ from apps.projects.gate import PortalRequest
 from apps.recordings import senses
 from apps.recordings.models import MOTION
 from apps.web.forms import act, edit, paginate, posted, submit
+from ml import cards
 
 
 def crews(request: PortalRequest, **_: str) -> HttpResponse:
@@ -149,5 +150,5 @@ def delete_file(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 
 
 def model(request: PortalRequest, **_: str) -> HttpResponse:
-    context = {"card": senses.model_in_use(MOTION).card, "caution": alerting.CAUTION}
+    context = {"card": cards.starter(MOTION).card, "caution": alerting.CAUTION}
     return render(request, "crews/model.html", context)

@@ -226,8 +226,3 @@ class CertificateForm(forms.Form):
     password = forms.CharField(
         required=False, strip=False, widget=forms.PasswordInput({"autocomplete": "off"})
     )
-
-
-class ModelForm(forms.Form):
-    card = BytesField(".json", label="Its card.json")
-    weights = BytesField(".safetensors", label="Its weights.safetensors")

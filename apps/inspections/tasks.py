@@ -5,11 +5,11 @@ import math
 import time
 from collections.abc import Iterator
 
-from apps.inspections import checks, observing, step_model
+from apps.inspections import checks, observing
 from apps.inspections.models import Footage
 from apps.jobs.leases import Lease
-from apps.recordings import findings, services
-from apps.recordings.models import Coverage
+from apps.recordings import findings, senses, services
+from apps.recordings.models import STEPS, Coverage
 from ml import tables
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
@@ -46,7 +46,7 @@ class _Reading:
         if footage.is_moving:
             poses = self._poses()
             model = (
-                step_model.in_use() if footage.kind == "table" or optional.is_available() else None
+                senses.in_use(STEPS) if footage.kind == "table" or optional.is_available() else None
             )
             seen, analysis = observing.see(poses, model), self.lease.job.lease
             with self.lease.commit():

@@ -42,7 +42,6 @@ project_pages = [
     path("reports/check/", reports.check, name="report-check"),
     path("reports/<int:pk>/print/", reports.print_again, name="report-print"),
     path("settings/reports/", reports.settings, name="report-settings"),
-    path("settings/step-model/", reports.model, name="step-model"),
 ]
 project_api = [
     path("reports/check/", api.Check.as_view(), name="api-report-check"),

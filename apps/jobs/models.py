@@ -16,6 +16,7 @@ class Job(InProject):
     class Queue(models.TextChoices):
         LIVE = "live"
         ANALYSIS = "analysis"
+        TRAINING = "training"
 
     UNFINISHED = (State.QUEUED, State.RUNNING)
 

@@ -23,6 +23,7 @@ Kind = Literal[
     "scan",
     "sensor",
     "spans",
+    "teaching",
 ]
 KEPT = timedelta(days=1)
 

@@ -89,6 +89,7 @@ class Uploads(
 ):
     queryset = Upload.objects.none()
     serializer_class = serializers.UploadSerializer
+    append = staticmethod(uploads.append)
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         actor = self.request.actor
@@ -114,7 +115,7 @@ class Uploads(
         if not offset.isdecimal():
             raise ValidationError({"detail": "Send the chunk's position as Upload-Offset."})
         try:
-            uploads.append(upload, request.actor, int(offset), content(request))
+            self.append(upload, request.actor, int(offset), content(request))
         except uploads.WrongOffsetError:
             return Response(self.get_serializer(self.get_object()).data, 409)
         return Response(self.get_serializer(upload).data)

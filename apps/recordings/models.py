@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 from urllib.parse import urlencode
@@ -18,6 +19,7 @@ from django_scopes import ScopedManager
 from apps.jobs.models import Job
 from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
+from ml import cards
 from ml.media.limits import MAX_DURATION_S
 
 SOUND, MOTION, STEPS, TOOLS = "sound", "motion", "steps", "tools"
@@ -232,6 +234,47 @@ class ModelVersion(models.Model):
         return self.version
 
 
+def _new_place() -> str:
+    return f"models/{uuid.uuid4()}"
+
+
+class SiteModel(InProject):
+    """A model that was trained here, imported or copied. Its files never change."""
+
+    sense = models.CharField(max_length=20)
+    version = models.CharField(max_length=200)
+    place = models.CharField(
+        max_length=60, default=_new_place, help_text="In the project's folder."
+    )
+    origin = models.CharField(max_length=120)
+    made_by = models.CharField(max_length=254)
+    made_at = models.DateTimeField(auto_now_add=True)
+    is_shared = models.BooleanField(default=False, help_text="With its organisation's projects.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def folder(self) -> Path:
+        return self.project.folder / self.place
+
+    @property
+    def model(self) -> cards.Model:
+        return _loaded(self.folder, self.sense)
+
+
+_loaded = lru_cache(256)(cards.load)
+
+
+class Promotion(InProject):
+    """The newest of a sense names the model in use. Deleting that one is a rollback."""
+
+    model = models.ForeignKey(SiteModel, models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+
+
 class Span(Timed):
     """An activity. `found_*` is what the model said; the other fields are what stands now."""
 
@@ -256,6 +299,12 @@ class Span(Timed):
     decided_at = models.DateTimeField(null=True)
 
     objects: ClassVar[models.Manager[Self]] = _discreet("recording__sense")
+
+    class Meta(Timed.Meta):
+        indexes = [
+            *Timed.Meta.indexes,
+            models.Index(fields=["project"], condition=Q(decided_at__isnull=False), name="decided"),
+        ]
 
     @property
     def sound_url(self) -> str:

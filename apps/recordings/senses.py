@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from django.utils.module_loading import import_string
 
-from apps.recordings.models import MOTION, STEPS, TOOLS, ModelVersion, Recording
+from apps.recordings.models import MOTION, STEPS, TOOLS, ModelVersion, Promotion, Recording
 from ml import cards
 from ml.excavation.classes import ACTIVITIES
 
@@ -27,8 +27,22 @@ _RULES = {
 }
 
 
+def in_use(sense: str) -> cards.Model | None:
+    """In the project whose scope is open. It is asked each time: a promotion needs no restart."""
+    if (
+        last := Promotion.objects.filter(model__sense=sense)
+        .select_related("model__project")
+        .first()
+    ):
+        return last.model.model
+    return cards.starter(sense) if cards.has_starter(sense) else None
+
+
 def model_in_use(sense: str) -> cards.Model:
-    return cards.starter(sense)
+    """Of a sense that has a starter."""
+    model = in_use(sense)
+    assert model
+    return model
 
 
 def labels(sense: str) -> list[str]:

@@ -3,8 +3,10 @@
 import os
 import shutil
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import PureWindowsPath
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -36,14 +38,13 @@ def begin(
 ) -> Upload:
     if size > MAX_BYTES:
         raise ValidationError({"size": TOO_BIG})
-    if shutil.disk_usage(settings.DATA_DIR).free < size + settings.SPARE_DISK_BYTES:
-        raise ValidationError({"size": "The portal's disk has no room for this file."})
+    check_room(size)
     if start_ts is not None:
         services.check_start(start_ts)
     sensor = actor.sensor if isinstance(actor, DeviceToken) else sensor
     upload = Upload.objects.create(
         project=project,
-        name=" ".join(PureWindowsPath(name).name.split()) or "recording",
+        name=plain_name(name),
         size=size,
         area=sensor.area if sensor else area,
         sensor=sensor,
@@ -55,9 +56,25 @@ def begin(
     return upload if size else _finish(upload, actor)
 
 
-def append(upload: Upload, actor: Actor, offset: int, chunk: bytes) -> Upload:
-    """The bytes are on the disk before the row counts them, so a crash loses at most a chunk."""
-    if offset != upload.received or upload.recording_id:
+def check_room(size: int) -> None:
+    if shutil.disk_usage(settings.DATA_DIR).free < size + settings.SPARE_DISK_BYTES:
+        raise ValidationError({"size": "The portal's disk has no room for this file."})
+
+
+def plain_name(name: str) -> str:
+    return " ".join(PureWindowsPath(name).name.split()) or "recording"
+
+
+def append(upload: Upload, actor: Actor, offset: int, chunk: bytes) -> None:
+    store(upload, offset, chunk, partial(_finish, upload, actor))
+
+
+def store(upload: Any, offset: int, chunk: bytes, finish: Callable[[], object]) -> None:
+    """For any row with `size`, `received` and `original`.
+
+    The bytes are on the disk before the row counts them, so a crash loses at most a chunk.
+    """
+    if offset != upload.received or offset == upload.size:
         raise WrongOffsetError
     if offset + len(chunk) > upload.size:
         raise ValidationError(f"This goes past the {upload.size} bytes that were announced.")
@@ -68,11 +85,14 @@ def append(upload: Upload, actor: Actor, offset: int, chunk: bytes) -> Upload:
         os.fsync(file.fileno())
     with transaction.atomic():
         upload.received = offset + len(chunk)
-        if not Upload.objects.filter(pk=upload.pk, received=offset).update(
-            received=upload.received
+        if (
+            not type(upload)
+            .objects.filter(pk=upload.pk, received=offset)
+            .update(received=upload.received)
         ):
             raise WrongOffsetError
-        return _finish(upload, actor) if upload.received == upload.size else upload
+        if upload.received == upload.size:
+            finish()
 
 
 @transaction.atomic

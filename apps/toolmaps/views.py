@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import Right, only
 from apps.projects.gate import PortalRequest
 from apps.projects.models import Area, people
-from apps.recordings import senses
 from apps.recordings import services as recordings
 from apps.recordings.models import TOOLS, Span
 from apps.recordings.views.recordings import PlaceForm, UploadForm
@@ -18,6 +17,7 @@ from apps.toolmaps import hazards, services, wording
 from apps.toolmaps.api import ScanFilter
 from apps.toolmaps.models import Pin, Scan, Walkway
 from apps.web.forms import act, edit, paginate, posted
+from ml import cards
 from ml.tools.classes import PERSON
 
 
@@ -125,4 +125,4 @@ def hazard_list(request: PortalRequest, **_: str) -> HttpResponse:
 
 
 def model(request: PortalRequest, **_: str) -> HttpResponse:
-    return render(request, "toolmaps/model.html", {"card": senses.model_in_use(TOOLS).card})
+    return render(request, "toolmaps/model.html", {"card": cards.starter(TOOLS).card})

@@ -66,6 +66,10 @@ class Post:
             self.health.aim(None)
         elif camera.view != self.camera.view:
             self.health.aim(_stored_view(camera))
+        if (model := senses.model_in_use(SENSE)).folder != self.model.folder:
+            self.write()  # under the name of the model that found it
+            self.guard.switch(guard.eyes(model))
+            self.model = model
         self.camera = camera
         self._record_for(filming.served_by(camera))
 

@@ -14,10 +14,12 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from apps.cameras.models import Camera
-from apps.inspections import filming, observing, step_model
+from apps.inspections import filming, observing
 from apps.inspections.models import Footage
 from apps.projects.tenancy import inside
+from apps.recordings import senses
 from apps.recordings import services as recordings
+from apps.recordings.models import STEPS
 from ml.cards import Model
 from ml.detection.boxes import Pixels
 from ml.media import clips, video
@@ -68,8 +70,7 @@ class Take:
     """One recording."""
 
     def __init__(self, camera: Camera, start_ts: float) -> None:
-        self.model = step_model.in_use() if optional.is_available() else None
-        observing.prepare(self.model)
+        observing.prepare(_model())
         self.start_ts, self.footage = start_ts, filming.begin(camera, start_ts)
         self.frames = list[crew.Frame]()
         self.recent = deque[crew.Frame](maxlen=round(_CONTEXT_S / pose.EVERY_S))
@@ -81,7 +82,7 @@ class Take:
                 self.frames.append(frame)
                 self.recent.append(frame)
                 if frame.time_s - self.judged_s >= _JUDGE_EVERY_S:
-                    self._judge(self.footage, self.model, frame.time_s)
+                    self._judge(self.footage, _model(), frame.time_s)
             self._keep_skeletons()
         finally:
             filming.finish(self.footage.recording)
@@ -120,3 +121,7 @@ class Take:
             with suppress(OSError):
                 stored.save(self.footage.skeletons, poses)
             Footage.objects.filter(pk=self.footage.pk).update(people=poses.people.max())
+
+
+def _model() -> Model | None:
+    return senses.in_use(STEPS) if optional.is_available() else None

@@ -15,7 +15,6 @@ from django_scopes import scopes_disabled
 
 from apps.cameras.models import SENSE, Camera
 from apps.projects.tenancy import inside
-from apps.recordings import senses
 
 if TYPE_CHECKING:
     from apps.watch.post import Post
@@ -78,9 +77,10 @@ class Watcher:
     def _load(self) -> Callable[[Camera], Post]:
         """Only once there is a camera, and before leasing it: the first time takes a while."""
         from apps.watch.post import Post
+        from ml import cards
         from ml.excavation import guard
 
-        guard.eyes(senses.model_in_use(SENSE))
+        guard.eyes(cards.starter(SENSE))
         return partial(Post, later=lambda camera, work: self.clips.submit(_for, camera, work))
 
 

@@ -57,6 +57,11 @@ def file(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBas
     return ranged(request, path.stat().st_size, read, content_type)
 
 
+def parts_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as opened:
+        yield from iter(lambda: opened.read(_PART_BYTES), b"")
+
+
 def download(
     request: HttpRequest, path: Path, name: str, content_type: str = "application/octet-stream"
 ) -> HttpResponseBase:

@@ -20,6 +20,7 @@ from apps.recordings.views.recordings import UploadForm, pending
 from apps.web.forms import act, posted, submit
 from apps.zones import blind_spots, services
 from apps.zones.models import Zone, subject
+from ml import cards
 
 _MEANINGS = {
     Zone.Sensitivity.LOW: "waits a little longer. For a zone with much harmless work beside it.",
@@ -93,7 +94,7 @@ def delete(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 
 
 def model(request: PortalRequest, **_: str) -> HttpResponse:
-    card = senses.model_in_use(SENSE).card
+    card = cards.starter(SENSE).card
     context = {"card": card, "blind_spots": blind_spots.of(card)}
     return render(request, "zones/model.html", context)
 

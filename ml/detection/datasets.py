@@ -89,6 +89,11 @@ def _load(folder: Path, empty_means: frozenset[str]) -> list[Photo]:
     for path in paths:
         if index is not None and not index.get(_key(path.name), {}).get("group"):
             faults.add(folder / "index.csv", None, f"{path.name} has no group")
+    for stem in sorted(texts.keys() - {path.stem for path in paths} - {"classes"}):
+        faults.add(texts[stem], None, "images/ has no picture of that name")
+    for name in sorted((index or {}).keys() - {_key(path.name) for path in paths}):
+        row = (index or {})[name]
+        faults.add(folder / "index.csv", int(row["#"]), f"there is no picture {row.get('image')}")
     faults.refuse()
     boxed = frozenset(label for each in boxes for label in each.labels.tolist()) or empty_means
     photos = []
@@ -107,7 +112,7 @@ def _index(folder: Path) -> dict[str, dict[str, str]] | None:
     if not (folder / "index.csv").is_file():
         return None
     rows = tables.rows(folder / "index.csv", ("image", "group"))
-    return {_key(row.get("image", "")): row for _, row in rows}
+    return {_key(row.get("image", "")): row | {"#": str(line)} for line, row in rows}
 
 
 def _boxes(path: Path, names: list[str], faults: tables.Faults) -> Boxes:

@@ -64,8 +64,8 @@ class Detector:
         best = raw[:, 4:].max(1)
         kept = np.flatnonzero(best >= floor)
         kept = kept[np.argsort(-best[kept])[:_MOST_CANDIDATES]]
-        anchors = _anchors(*padded.shape[:2])[kept]
-        xyxy = (np.tile(anchors[:, :2], 2) + raw[kept, :4] * (-1, -1, 1, 1)) * anchors[:, 2:]
+        cells = anchors(*padded.shape[:2])[kept]
+        xyxy = (np.tile(cells[:, :2], 2) + raw[kept, :4] * (-1, -1, 1, 1)) * cells[:, 2:]
         xyxy = xyxy.clip(0, (width, height) * 2) * np.tile(full / (width, height), 2)
         return xyxy, raw[kept, 4:]
 
@@ -97,7 +97,7 @@ class Detector:
 
 
 @lru_cache(64)
-def _anchors(height: int, width: int) -> Floats:
+def anchors(height: int, width: int) -> Floats:
     """The centre of each cell, in cells, and its stride: (n, 3)"""
     grids = [(np.mgrid[: height // s, : width // s].reshape(2, -1) + 0.5, s) for s in _STRIDES]
     return np.concatenate([np.column_stack([x, y, np.full(len(x), s)]) for (y, x), s in grids])

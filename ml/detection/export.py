@@ -19,11 +19,8 @@ class _Exported(nn.Module):
         self.inner = inner
 
     def forward(self, pictures: Tensor) -> Tensor:
-        head = self.inner.head
-        raw = head.forward_head(
-            self.inner.levels(pictures.permute(0, 3, 1, 2).float()), **head.one2many
-        )
-        return torch.cat([head.dfl(raw["boxes"]), raw["scores"].sigmoid()], 1)
+        logits, sides = self.inner.logits(pictures.permute(0, 3, 1, 2).float()), 4 * network.BINS
+        return torch.cat([self.inner.head.dfl(logits[:, :sides]), logits[:, sides:].sigmoid()], 1)
 
 
 def to_onnx(trained: network.Network) -> bytes:

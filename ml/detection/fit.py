@@ -59,6 +59,10 @@ class _Batches(Dataset[Batch]):
         return _batch(some, its.labels)
 
 
+def batches(lesson: Lesson, seed: int, steps: range) -> Iterator[Batch]:
+    return drawn(_Batches(lesson, seed), steps)
+
+
 class _MaskedBce(nn.Module):
     known: Tensor  # (batch, anchors, classes), set for each batch
 
@@ -86,12 +90,12 @@ def fit(
     )
     criterion.bce = masked = _MaskedBce()  # type: ignore[assignment]
 
-    def batches() -> Iterator[Batch]:
-        yield from drawn(_Batches(lesson, steps), range(taught_at))
+    def every() -> Iterator[Batch]:
+        yield from batches(lesson, steps, range(taught_at))
         if lesson.gaps and steps >= 100:
             teacher = Detector(to_onnx(learner.so_far()), lesson.labels, lesson.gaps.rivals)
             _fill_gaps(lesson, lesson.gaps, teacher)
-        yield from drawn(_Batches(lesson, steps), range(taught_at, steps))
+        yield from batches(lesson, steps, range(taught_at, steps))
 
     def loss_of(batch: Batch) -> Tensor:
         pictures, known, targets = batch
@@ -102,7 +106,7 @@ def fit(
         said["feats"] = [each.float() for each in said["feats"]]
         return criterion(said, targets)[0].sum() / BATCH
 
-    return learner.learn(batches(), loss_of, progress)
+    return learner.learn(every(), loss_of, progress)
 
 
 def _batch(some: Sequence[Sample], labels: Sequence[str]) -> Batch:

@@ -42,7 +42,7 @@ def eyes(model: cards.Model) -> Eyes:
     return _eyes(model.folder, model.card.sha256)
 
 
-@lru_cache(2)
+@lru_cache(8)
 def _eyes(folder: Path, sha256: str) -> Eyes:
     model = cards.load(folder, "excavation")
     return Eyes(Detector.of(model), Forest.of(model, "action"), model.card.thresholds["box"])
@@ -54,6 +54,10 @@ class Guard:
         self.anywhere, self.span_ends_s = Rule(_ANYWHERE), dict[str, float]()
         self.rules: dict[int, Rule] = {}
         self.rezone(zones)
+
+    def switch(self, eyes: Eyes) -> None:
+        """What it is following, and its incidents, go on."""
+        self.eyes, self.scene.detector, self.scene.action = eyes, eyes.detector, eyes.action
 
     def rezone(self, zones: Sequence[Zone]) -> None:
         """A zone that is only redrawn keeps its incidents."""

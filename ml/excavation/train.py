@@ -13,12 +13,14 @@ from ml.cards import About, Model
 from ml.detection import export, fit, network
 from ml.detection.datasets import Photo
 from ml.detection.detector import Detector
+from ml.detection.teach import remembered
 from ml.errors import BadInputError
-from ml.excavation import action, evaluate, scene
+from ml.excavation import action, evaluate, scene, teach
 from ml.excavation.classes import FAMILIES, LABELS, POSTURES
 from ml.excavation.pictures import Backdrops, Pictures, plausible
 from ml.simulate import machines
 from ml.simulate.machines import Rig
+from ml.teaching import replay
 
 TRUNK = "mobilenetv3_large_100.ra_in1k"
 STEPS = {cards.PRETRAINED: 3000, "further": 300}
@@ -42,6 +44,7 @@ def train(
     steps: int | None = None,
     hold_out: int | None = None,
     rendered: bool = False,
+    thorough: bool = False,
 ) -> Model:
     if rendered and not hold_out:
         raise BadInputError("--rendered needs --hold-out, for backgrounds that were not learnt.")
@@ -49,10 +52,13 @@ def train(
     learnt, held = splits.split(photos, 0, hold_out) if hold_out else (photos, [])
     if not learnt:
         raise BadInputError("There are too few groups to hold any out.")
-    steps = steps or STEPS["further" if parent else cards.PRETRAINED]
     labels = _labels(learnt, parent)
-    trained = teach_detector(learnt, rigs, labels, parent, steps, progress)
-    model = finish(trained, labels, learnt, rigs, parent, about, steps, out, progress)
+    if parent and replay.suits(parent, thorough):
+        model = teach.teach(learnt, rigs, set(labels), out, parent, progress, about, steps)
+    else:
+        steps = steps or STEPS["further" if parent else cards.PRETRAINED]
+        trained = teach_detector(learnt, rigs, labels, parent, steps, progress)
+        model = finish(trained, labels, learnt, rigs, parent, about, steps, out, progress)
     return measured(model, folders, progress, rendered) if held else model
 
 
@@ -103,7 +109,8 @@ def finish(
     progress: Progress,
 ) -> Model:
     """A model that goes on from another keeps its classifier, which sees only boxes."""
-    arrays = network.arrays(trained)
+    lesson = fit.Lesson(Pictures([photo.picture for photo in photos], rigs), labels, FAMILIES)
+    arrays = network.arrays(trained) | remembered(trained, lesson, steps)
     if parent:
         arrays = safetensors.numpy.load_file(parent.folder / cards.WEIGHTS) | arrays
     else:

@@ -8,8 +8,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from ml.datasets import BACKGROUND
 from ml.motion import features, signals
-from ml.motion.classes import walking
+from ml.motion.classes import NOT_WORN, OTHER, walking
 from ml.motion.features import Vectors
 from ml.motion.signals import Indices, Resampled, Signal, Spec
 from ml.spans import Span
@@ -34,6 +35,12 @@ class Lesson:
             for start, end in self.signal.runs:
                 if min(end, last) - max(start, first) >= length:
                     yield span.label, max(start, first), min(end, last)
+
+
+def named(lessons: Sequence[Lesson], spec: Spec) -> set[str]:
+    """The activities of which there is a whole window."""
+    found = {label for each in lessons for label, *_ in each.stretches(spec.length)}
+    return found - {BACKGROUND, OTHER, NOT_WORN}
 
 
 class Pool:
@@ -62,6 +69,7 @@ class Pool:
             self.hanging[self.lessons[at]] += self.values[self.starts[at] : self.ends[at], :3].sum(
                 0
             )
+        self.is_any_hang = np.zeros(len(rows), bool)  # stretches to show under every hang
         sizes = np.sqrt((self.values**2).reshape(len(self.values), -1, 3).mean((0, 2)))
         self.scales = np.repeat(sizes + 1e-6, 3).astype(np.float32)
 
@@ -140,6 +148,8 @@ class Pool:
 
     def _hang(self, rng: Generator, rows: Indices) -> Vectors:
         hanging = self.hanging[self.lessons[rows], None] @ _turns(rng, 0.1)
+        if (is_any := self.is_any_hang[rows]).any():
+            hanging[is_any] = rng.normal(size=(is_any.sum(), 1, 3))
         return hanging[:, 0] * (rng.random((BATCH, 1)) > _UNKNOWN_HANG)
 
 

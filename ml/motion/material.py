@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -51,14 +52,15 @@ def in_folders(
 ) -> list[Labelled]:
     """Only the sensors at `positions`, if any. One alone is also for files that do not say."""
     found, position = list[Labelled](), positions[0] if len(positions) == 1 else ""
+    read = cache(lambda path: reading.read_file(path, position))
     for folder in folders:
         if (folder / "trials.csv").is_file():
             found += _umafall(folder)
             continue
-        examples = _vtt(folder) or datasets.load([folder])
+        examples = _vtt(folder) or datasets.load([folder], lambda path: read(path).duration_s)
         for done, example in enumerate(examples):
             progress("Reading", done / len(examples))
-            found.append(_labelled(example, position))
+            found.append(_labelled(example, read))
     kept = [
         replace(each, streams=[s for s in each.streams if s.position in positions])
         for each in found
@@ -66,10 +68,10 @@ def in_folders(
     return kept if positions else found
 
 
-def _labelled(example: datasets.Example, position: str) -> Labelled:
+def _labelled(example: datasets.Example, read: Callable[[Path], reading.Recorded]) -> Labelled:
     """A label with no times holds for the whole file, but a `fall` lies somewhere in it."""
     try:
-        recorded = reading.read_file(example.path, position)
+        recorded = read(example.path)
     except BadInputError as error:
         raise BadInputError(f"{example.path}: {error}") from error
     has_fall = FALL in example.labels

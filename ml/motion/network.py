@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from ml import cards
 from ml.motion import features
 from ml.motion.signals import Spec
+from ml.teaching import adapter
+from ml.teaching.adapter import Adapter, Place
 
-PREFIX = "network."
+PREFIX, PLACE = "network.", Place(tail=1)
 _WIDTH, _BLOCKS = 48, 3
 
 
@@ -62,17 +64,29 @@ class Network(nn.Module):
         super().__init__()
         self.body = _body(kind, features.channels(spec))
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(_WIDTH, labels + 1))
+        self.adapter: Adapter | None = None
 
     def forward(self, windows: Tensor) -> Tensor:
         """(..., samples, channels) -> logits, (..., classes), with one axis for the dots"""
+        if self.adapter:
+            return self.adapter(*self.described(windows))
         return self.head(self.body(windows.flatten(0, -3).transpose(1, 2)).mean(2))
+
+    def described(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """For an adapter: the mean and spread of the input and of every block, and the logits."""
+        stages = [x := windows.flatten(0, -3).transpose(1, 2)]
+        layers = self.body if isinstance(self.body, nn.Sequential) else [self.body]
+        stages += [x := layer(x) for layer in layers][::2]
+        pooled = [part for each in stages for part in (each.mean(2), (each.var(2) + 1e-4).log())]
+        return torch.cat(pooled, 1), self.head(x.mean(2))
 
 
 def load(model: cards.Model) -> Network:
     card = model.card
-    network = Network(card.network["kind"], Spec(**card.input), len(card.labels))
+    network = Network(card.network["kind"], Spec(**card.input), len(card.own_labels))
     stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
     network.load_state_dict({name: stored[PREFIX + name] for name in network.state_dict()})
+    network.adapter = adapter.load(model, PLACE)
     return network.eval()
 
 

@@ -70,6 +70,13 @@ class Recogniser:
             said[known] = self._heard(signal, firsts[known], hanging[known])
         return said
 
+    def usual_hang(self, signal: Resampled) -> Vectors:
+        """The way down in all of its walking: (3,). Zero if there is too little."""
+        firsts = signals.firsts(signal.runs, self.spec.length)
+        said = self._heard(signal, firsts, np.zeros((len(firsts), 3), np.float32))
+        is_walking = np.exp(said[:, walking(self.labels)]).sum(1) > _SURE_OF_WALKING
+        return self._hanging(signal, firsts, is_walking)[is_walking].sum(0)
+
     def _heard(self, signal: Resampled, firsts: Indices, hanging: Vectors) -> NDArray[np.float32]:
         said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
         for at in range(0, len(firsts), _AT_ONCE):

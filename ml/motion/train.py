@@ -15,11 +15,12 @@ from ml.cards import About, Model
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import ACC, GYRO, LINEAR, MAG
 from ml.motion import evaluate, export, fall_training, falls, fit, material, network, recognising
-from ml.motion.classes import NOT_WORN, OTHER
-from ml.motion.lessons import Lesson, Pool
+from ml.motion import teach as teaching
+from ml.motion.lessons import Lesson, Pool, named
 from ml.motion.material import Labelled
 from ml.motion.recognising import Recogniser
 from ml.motion.signals import Spec
+from ml.teaching import replay
 
 WINDOW_S, NETWORK = 5, "workernext"
 _STEPS, _STEP_FOR_S = (400, 1500), 15  # more steps on few people would learn them by heart
@@ -40,14 +41,19 @@ def train(
     window: str | None = None,
     kind: str | None = None,
     positions: Sequence[str] = (),
+    thorough: bool = False,
 ) -> Model:
-    """It starts from a parent's network if that takes the same input. Its falls always stay."""
-    every, kind = material.in_folders(folders, positions, progress), kind or NETWORK
+    """A parent is taught if the data has its sensors. Whatever else changes, its falls stay."""
+    every = material.in_folders(folders, positions, progress)
+    thorough = thorough or as_paper or bool(folds or window or kind)
+    if parent and _has_sensors(every, parent) and replay.suits(parent, thorough):
+        return teaching.teach(every, out, parent, progress, about, steps)
+    kind = kind or NETWORK
     labelled_s = sum(span.end_s - span.start_s for each in every for span in each.spans)
     steps = steps or int(np.clip(labelled_s / _STEP_FOR_S, *_STEPS))
     spec = spec_of(every, int(window or WINDOW_S))
     lessons = evaluate.lessons(every, spec)
-    labels = sorted({s[0] for each in lessons for s in each.stretches(spec.length)} & _named(every))
+    labels = sorted(named(lessons, spec))
     if len(labels) < 2:
         raise BadInputError(
             f"It needs two activities, each with {spec.window_s} s or more in one piece."
@@ -64,6 +70,7 @@ def train(
     trained, recogniser = teach(lessons, progress=partial(progress, "Training"))
     watching = {**(falls.weights_of(parent) if parent else {}), **fall_training.taught(trials)}
     arrays = {falls.PREFIX + name: x for name, x in watching.items()} | network.arrays(trained)
+    arrays |= teaching.remembered(trained, Pool(lessons, spec, labels))
     weights = safetensors.numpy.save(arrays | {recognising.SCALES: recogniser.scales})
     return cards.made(
         out,
@@ -155,8 +162,11 @@ def _crossed(
     return evaluate.figures(tested) | {"falls": fall_training.figures(tried)}
 
 
-def _named(every: Sequence[Labelled]) -> set[str]:
-    return {label for each in every for label in each.labels} - {OTHER, NOT_WORN}
+def _has_sensors(every: Sequence[Labelled], model: Model) -> bool:
+    """One recording that lacks them is a fault to name, and no reason to forget everything."""
+    wanted = {tuple(each) for each in model.card.input["sensors"]}
+    worn = [{(s.position, s.kind) for s in each.streams} for each in every if each.spans]
+    return any(wanted <= its for its in worn)
 
 
 def _shape(spec: Spec) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ml import runtime, spans
+from ml import cards, runtime, spans
 from ml.cards import Model
 from ml.media import audio
 from ml.media.audio import SAMPLE_RATE_HZ, Samples
@@ -95,18 +96,18 @@ class Listener:
         return spans.merge(span for stretch in self.stream([samples]) for span in stretch.spans)
 
 
-_loaded: dict[str, runtime.Session] = {}
+@lru_cache(8)
+def _session(folder: Path, sha256: str) -> runtime.Session:
+    return runtime.Session(runtime.exported(cards.load(folder, "sound"), "ml.sound.export"))
 
 
 def listener(model: Model, min_score: float | None = None) -> Listener:
     """The model is loaded once in a process."""
     card = model.card
-    if card.sha256 not in _loaded:
-        _loaded[card.sha256] = runtime.Session(runtime.exported(model, "ml.sound.export"))
     thresholds = Thresholds(**card.thresholds)
     if min_score is not None:
         thresholds = replace(thresholds, high=dict.fromkeys(card.labels, min_score))
-    return Listener(_loaded[card.sha256], card.labels, thresholds)
+    return Listener(_session(model.folder, card.sha256), card.labels, thresholds)
 
 
 def analyse_file(

@@ -31,7 +31,7 @@ class Mixer:
 
     def scene(self) -> Scene:
         rng = self.rng
-        count = int(rng.choice(4, p=[0.42, 0.35, 0.19, 0.04]))
+        count = int(rng.choice(4, p=[0.42, 0.35, 0.19, 0.04])) * bool(self.real.classes)
         layers = []
         for label in self.real.pick_classes(count, rng, power=0.5):
             frames = FRAMES if rng.random() < 0.5 else int(rng.integers(16, FRAMES))

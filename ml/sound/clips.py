@@ -1,16 +1,16 @@
 """Labelled stretches of sound: what training and testing scenes are mixed from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ml import spans
+from ml import datasets, spans
 from ml.datasets import BACKGROUND, Example
-from ml.errors import BadInputError
 from ml.media import audio
 from ml.media.audio import SAMPLE_RATE_HZ, Samples
 from ml.sound.features import FRAME, FRAME_S
@@ -40,18 +40,14 @@ class Clip:
         return spans.bridged(loud, _PAUSE_S / FRAME_S)
 
 
+def examples_in(folders: Sequence[Path], is_enclosed: bool = False) -> list[Example]:
+    return datasets.load(
+        folders, lambda path: len(audio.read(path, MAX_EXAMPLE_S)) / SAMPLE_RATE_HZ, is_enclosed
+    )
+
+
 def read(example: Example) -> Samples:
-    try:
-        samples = audio.read(example.path, MAX_EXAMPLE_S)
-    except BadInputError as error:
-        raise BadInputError(f"{example.path}: {error}") from error
-    duration_s = len(samples) / SAMPLE_RATE_HZ
-    if late := [span for span in example.spans if span.end_s > duration_s + 0.5]:
-        raise BadInputError(
-            f"{example.path}: a label ends at {late[0].end_s:g} s, "
-            f"but the file lasts {duration_s:g} s."
-        )
-    return samples
+    return audio.read(example.path, MAX_EXAMPLE_S)
 
 
 def cut(example: Example, samples: Samples) -> Iterator[Clip]:

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 from sklearn.metrics import average_precision_score
 
-from ml import cards, datasets, splits
+from ml import cards, splits
 from ml.cards import Model
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.metrics import Tally
-from ml.sound import analyse, trials
+from ml.sound import analyse, clips, trials
 from ml.sound.trials import Trial
 
 WELL_COVERED = 7  # sessions that a class needs to count towards the headline
@@ -94,7 +94,7 @@ class Results:
 
 
 def on_folders(model: Model, folders: Sequence[Path], _progress: object) -> dict[str, Any]:
-    return evaluate(model, datasets.load(folders))
+    return evaluate(model, clips.examples_in(folders))
 
 
 def evaluate(model: Model, examples: Sequence[Example]) -> dict[str, Any]:

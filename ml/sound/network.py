@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.sound import features, rhythm
+from ml.teaching.adapter import Adapter, Place
 
+PLACE = Place()
 AUDIOSET_CLASSES = 527
 _FLOOR = 1e-8
 _WIDTH = 128
@@ -49,6 +51,7 @@ class Crnn(nn.Module):
     def __init__(self, classes: int, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
+        self.adapter: Adapter | None = None
         self.register_buffer("mel", torch.zeros(features.FFT // 2 + 1, features.HEARD_BANDS))
         self.features = nn.Sequential(
             *(_block(1, 32), L4Pool(2, 4)),
@@ -82,7 +85,19 @@ class Crnn(nn.Module):
             return self.features[:_LOWER](x)
 
     def upper(self, x: Tensor, beats: Tensor, joined: int = 1) -> tuple[Tensor, Tensor]:
-        """Logits for each frame: (batch, frames, classes), and (batch, frames, 527).
+        """Logits for each frame: (batch, frames, classes), and (batch, frames, 527)."""
+        *_, logits, heard = self._stages(x, beats, joined)
+        return logits, self.outputlayer(heard)
+
+    def described(self, x: Tensor, beats: Tensor, joined: int = 1) -> tuple[Tensor, Tensor]:
+        """Each frame's features for an adapter, and its logits."""
+        middle, beats, logits, heard = self._stages(x, beats, joined)
+        near = torch.cat([x.float().mean(3).log1p(), middle.transpose(1, 2)], 1)
+        near = functional.avg_pool1d(near, 13, 1, 6, count_include_pad=False).transpose(1, 2)
+        return torch.cat([heard, near, beats], 2), logits
+
+    def _stages(self, x: Tensor, beats: Tensor, joined: int) -> tuple[Tensor, ...]:
+        """What the convolutions give, the rhythm, the logits, and what the GRU gives.
 
         The GRU hears `joined` examples end to end, so that short ones can teach it to let go.
         """
@@ -91,23 +106,29 @@ class Crnn(nn.Module):
                 x = self.features[_LOWER:](x)[..., 0].transpose(1, 2)
         else:
             x = x.reshape(len(x), -1, _WIDTH)
-        x = functional.dropout(x.float(), 0.3, self.training)
+        x = middle = functional.dropout(x.float(), 0.3, self.training)
         direct: Tensor | int = 0
         if self.shape.rhythm:
             beats = self.beats(beats / 3).transpose(1, 2).flatten(2)
             beats = functional.dropout(beats, 0.2, self.training)
             beats = beats.repeat_interleave(rhythm.STRIDE, dim=1)
             x, direct = x + self.beats_to_gru(beats), self.beats_to_head(beats)
+        else:
+            beats = x[..., :0]
         if self.shape.gru:
             runs = x.reshape(-1, joined * x.shape[1], _WIDTH)
             x = self.gru(runs)[0].reshape(-1, x.shape[1], 2 * _WIDTH)
         else:
             x = torch.cat([x, x], dim=-1)
-        return self.head(x) + direct, self.outputlayer(x)
+        return middle, beats, self.head(x) + direct, x
 
     def forward(self, power: Tensor, beats: Tensor) -> Tensor:
         """Spectra (batch, 4 x frames, 513) and rhythm -> scores (batch, frames, classes)."""
-        return self.upper(self.lower(power @ self.mel), beats)[0].sigmoid()
+        x = self.lower(power @ self.mel)
+        logits = (
+            self.adapter(*self.described(x, beats)) if self.adapter else self.upper(x, beats)[0]
+        )
+        return logits.sigmoid()
 
 
 def clip_scores(scores: Tensor) -> Tensor:

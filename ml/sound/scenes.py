@@ -46,6 +46,8 @@ class Shelf:
 
     def pick_classes(self, count: int, rng: Generator, power: float) -> list[str]:
         """Different classes, each as likely as its number of sessions raised to `power`."""
+        if not self.classes:
+            return []
         odds = np.array([len(self.sessions[label]) ** power for label in self.classes])
         chosen = rng.choice(len(odds), min(count, len(odds)), replace=False, p=odds / odds.sum())
         return [self.classes[index] for index in chosen]

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ml import cards, datasets, runtime, splits
+from ml import cards, runtime, splits
 from ml.cards import PRETRAINED
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.media.audio import SAMPLE_RATE_HZ
-from ml.sound import calibrate, clips, export, features, fit, paper, trials, weights
+from ml.sound import calibrate, clips, export, features, fit, paper, teach, trials, weights
 from ml.sound.analyse import Listener
 from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results
 from ml.sound.network import Crnn, Shape
+from ml.teaching import replay
 
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
 _LOW, _HIGH, _SMOOTHING_FRAMES = 0.4, 0.65, 9
@@ -43,9 +44,12 @@ class Plan:
         cuts = [clip for example in examples for clip in clips.cut(example, clips.read(example))]
         device = "cuda" if torch.cuda.is_available() else "cpu"
         network = self._network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if self.recipe:
-            return weights.encode(fit.fit(network, cuts, self.labels, self.recipe, rng, report))
-        return weights.encode(paper.fit(network, cuts, self.labels, rng, report))
+        if not self.recipe:
+            return weights.encode(paper.fit(network, cuts, self.labels, rng, report), {})
+        fit.fit(network, cuts, self.labels, self.recipe, rng, report)
+        return weights.encode(
+            network, teach.remembered(network, cuts, self.labels, self.recipe.steps)
+        )
 
     def leaving_out(
         self, examples: Sequence[Example], fold: int, count: int, report: fit.Report
@@ -87,9 +91,15 @@ def train(
     folds: int = 0,
     as_paper: bool = False,
     about: cards.About | None = None,
+    thorough: bool = False,
 ) -> cards.Model:
     """With `folds`, the card's figures come from models that each leave one fold's sessions out."""
-    examples = datasets.load(folders)
+    examples = clips.examples_in(folders)
+    about = about or cards.About(
+        out.resolve().name, data=[{"name": f.resolve().name} for f in folders]
+    )
+    if start and replay.suits(start, thorough or as_paper or bool(folds)):
+        return teach.teach(examples, out, start, report, about, steps)
     if not any(example.labels for example in examples) and not start:
         raise BadInputError("The data holds only background: there is nothing to learn.")
     labels = sorted(

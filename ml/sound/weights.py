@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import safetensors.numpy
 import safetensors.torch
 import torch
 
 from ml import cards
 from ml.sound import features
-from ml.sound.network import Crnn, Shape
+from ml.sound.network import PLACE, Crnn, Shape
+from ml.teaching import adapter
 
 TRUNK_FILE = "crnn_audioset_teacher2.npz"
 TRUNK_CREDIT = {
@@ -66,19 +69,23 @@ def from_parent(parent: cards.Model, labels: Sequence[str]) -> Crnn:
 
 def load(model: cards.Model) -> Crnn:
     content = (model.folder / cards.WEIGHTS).read_bytes()
-    return decode(content, len(model.card.labels), Shape(**model.card.network))
+    network = decode(content, len(model.card.own_labels), Shape(**model.card.network))
+    network.adapter = adapter.load(model, PLACE)
+    return network
 
 
 def decode(content: bytes, classes: int, shape: Shape) -> Crnn:
     network = Crnn(classes, shape)
-    network.load_state_dict(safetensors.torch.load(content))
+    stored = safetensors.torch.load(content)
+    network.load_state_dict({name: stored[name] for name in network.state_dict()})
     return network.eval()
 
 
-def encode(network: Crnn) -> bytes:
+def encode(network: Crnn, memory: dict[str, Any]) -> bytes:
     """Half precision, but for the variances, which can pass its largest number."""
     state = {
         name: (x.half() if x.is_floating_point() and "running_var" not in name else x)
         for name, x in network.state_dict().items()
     }
-    return safetensors.torch.save({name: x.cpu().contiguous() for name, x in state.items()})
+    arrays = {name: x.cpu().contiguous().numpy() for name, x in state.items()}
+    return safetensors.numpy.save(arrays | memory)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ml import cards, datasets
+from ml import cards
 from ml.cards import Model
 from ml.errors import BadInputError
 from ml.steps import methods, recognising, runs, verdicts
@@ -23,11 +23,11 @@ _OUTCOMES = ("pass", "fail", "inconclusive")
 def on_folders(
     model: Model, folders: Sequence[Path], progress: Callable[[str, float], None]
 ) -> dict[str, Any]:
-    examples, card = datasets.load(folders), model.card
-    if not (unseen := cards.unseen(model, examples)):
+    every = runs.in_folders(folders, progress)
+    if not (unseen := [run for run in every if cards.is_unseen(model, run.example)]):
         raise BadInputError("The model was trained on every group here, so none can test it.")
-    tested = [(recognising.of(model), run) for run in runs.load(unseen, progress)]
-    return figures(tested, card.input["order"]) | {"left_out": len(examples) - len(unseen)}
+    tested = [(recognising.of(model), run) for run in unseen]
+    return figures(tested, model.card.input["order"]) | {"left_out": len(every) - len(unseen)}
 
 
 def figures(tested: Iterable[tuple[Recogniser, Run]], order: Sequence[str]) -> dict[str, Any]:

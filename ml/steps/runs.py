@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from ml import datasets
 from ml.datasets import BACKGROUND, Example
-from ml.errors import BadInputError
 from ml.pose import reading
 from ml.pose.skeletons import Poses
 from ml.spans import Interval, Span
@@ -48,22 +48,10 @@ class Run:
         return classes
 
 
-def load(examples: Sequence[Example], progress: Callable[[str, float], None]) -> list[Run]:
-    runs = []
-    for done, example in enumerate(examples):
-        progress("Reading skeletons", done / len(examples))
-        try:
-            runs.append(Run(example, reading.read(example.path)))
-        except BadInputError as error:
-            raise BadInputError(f"{example.path}: {error}") from error
-        last_s = max((span.start_s for span in example.spans), default=0)
-        if last_s > runs[-1].poses.duration_s:
-            raise BadInputError(f"{example.path} has ended by {last_s:g} s, where a label begins.")
-    return runs
-
-
 def in_folders(folders: Sequence[Path], progress: Callable[[str, float], None]) -> list[Run]:
-    return load(datasets.load(folders), progress)
+    read = cache(lambda path: reading.read(path, partial(progress, f"Reading {path.name}")))
+    examples = datasets.load(folders, lambda path: read(path).duration_s)
+    return [Run(example, read(example.path)) for example in examples]
 
 
 def usual_order(runs: Sequence[Run], labels: Sequence[str]) -> list[str]:

@@ -49,6 +49,10 @@ def train(
     """With `folds`, the card's figures are from that many models, each tested on other people."""
     every, steps = runs.in_folders(folders, progress), steps or STEPS
     labels = sorted({label for run in every for label in run.order})
+    if forgotten := sorted(set(parent.card.labels if parent else ()) - set(labels)):
+        raise BadInputError(
+            f"It would forget {', '.join(forgotten)}. Give it those runs too, or leave out --from."
+        )
     order = runs.usual_order(every, labels)
     methods.in_order(",".join(order))
     shape = parent.card.network if parent else shapes.PAPER if as_paper else shapes.SMALL

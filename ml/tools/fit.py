@@ -1,6 +1,6 @@
 """Teaches the classifier to name and outline a crop, and lets it outline what nobody has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -48,7 +48,7 @@ class _Batches(Dataset[list[Tensor]]):
             picture = self.unboxed[int(rng.integers(len(self.unboxed)))]
             whole = boxes.grown(picture.boxes.xyxy[0], -0.1)
             return [self._crop(rng, picture, whole, picture.boxes.labels[0])]
-        if luck < 0.6:
+        if luck < 0.6 and self.scenes.things:
             picture, index = self.scenes.thing(rng)
             chosen, is_complete = [index], picture.checked >= {*self.labels} or rng.random() < 0.5
         else:
@@ -90,6 +90,12 @@ class _Batches(Dataset[list[Tensor]]):
         return samples.weathered(rng, pixels), number, target, known
 
 
+def batches(
+    scenes: Scenes, unboxed: Sequence[Outlined], labels: Sequence[str], steps: int
+) -> Iterator[list[Tensor]]:
+    return learning.drawn(_Batches(scenes, unboxed, labels, steps), range(steps))
+
+
 def fit(
     network: Classifier,
     scenes: Scenes,
@@ -106,9 +112,9 @@ def fit(
         named = functional.cross_entropy(maps.float().mean((2, 3)), classes, label_smoothing=0.03)
         return named + 2 * _outline_loss(outlines.float(), masks, known)
 
-    batches = learning.drawn(_Batches(scenes, unboxed, labels, steps), range(steps))
+    drawn = batches(scenes, unboxed, labels, steps)
     pace, frozen = (0.5, 0) if is_trained else (1, int(_HEAD_FIRST * steps))
-    return learning.Learner(network, steps, pace, frozen).learn(batches, loss_of, progress)
+    return learning.Learner(network, steps, pace, frozen).learn(drawn, loss_of, progress)
 
 
 def _outline_loss(logits: Tensor, masks: Tensor, known: Tensor) -> Tensor:

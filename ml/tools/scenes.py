@@ -69,7 +69,7 @@ class Scenes:
         self.rendered = [each for each in rendered if each.boxes.labels[0] in labels]
 
     def __call__(self, rng: Generator, size: Size) -> Picture:
-        if rng.random() > _REAL:
+        if rng.random() > _REAL or not self.things:
             return self.pasted(rng, size)
         picture, index = self.thing(rng)
         focus, full = picture.boxes.xyxy[index], np.array(picture.pixels.shape[1::-1])

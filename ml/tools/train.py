@@ -17,8 +17,10 @@ from ml.detection import network, samples
 from ml.detection.boxes import Floats
 from ml.detection.datasets import Photo
 from ml.detection.learning import DEVICE
+from ml.detection.teach import remembered
 from ml.errors import BadInputError
-from ml.tools import classifier, crops, evaluate, examples, fit, scenes
+from ml.teaching import replay
+from ml.tools import classifier, crops, evaluate, examples, fit, scenes, teach
 from ml.tools.classes import LABELS
 from ml.tools.classifier import Classifier
 from ml.tools.examples import Outlined
@@ -58,10 +60,33 @@ def train(
     leave_out: Collection[str] = (),
     size: str | None = None,
     rendered: bool = False,
+    thorough: bool = False,
 ) -> Model:
     if size and parent:
         raise BadInputError("--classifier needs --from pretrained.")
     material = gathered(folders, parent, hold_out, leave_out)
+    if parent and replay.suits(parent, thorough):
+        model = teach.teach(
+            folders, material.learnt, set(material.labels), out, parent, progress, about, steps
+        )
+    else:
+        model = _trained(material, out, parent, progress, about, steps, size)
+    if not material.held:
+        return model
+    return cards.with_figures(
+        model, {"test": evaluate.on_folders(model, folders, progress, rendered)}
+    )
+
+
+def _trained(
+    material: Material,
+    out: Path,
+    parent: Model | None,
+    progress: Progress,
+    about: About | None,
+    steps: int | None,
+    size: str | None,
+) -> Model:
     labels, steps = material.labels, steps or STEPS["further" if parent else cards.PRETRAINED]
     trunks = {"trunk": TRUNK, "classifier": classifier.TRUNKS[size or "b0"]}
     torch.manual_seed(0)
@@ -74,12 +99,8 @@ def train(
     lesson = detection.Lesson(source, labels)
     finder = detection.fit(finder, lesson, steps, partial(progress, "Detector"), bool(parent))
     weights = network.arrays(finder) | cards.halved(namer.state_dict(), classifier.PREFIX)
-    model = saved(safetensors.numpy.save(weights), material, trunks, parent, about, steps, out)
-    if not material.held:
-        return model
-    return cards.with_figures(
-        model, {"test": evaluate.on_folders(model, folders, progress, rendered)}
-    )
+    weights |= teach.remembered(namer, source, labels, steps) | remembered(finder, lesson, steps)
+    return saved(safetensors.numpy.save(weights), material, trunks, parent, about, steps, out)
 
 
 def gathered(
@@ -102,7 +123,8 @@ def gathered(
     least = LEAST["further" if parent else cards.PRETRAINED]
     labels = {label for label, count in counts.items() if count >= least}
     labels |= set(parent.card.labels if parent else ())
-    if not any(photo.labels & labels for photo in learnt):
+    only_corrects = parent and learnt and not counts
+    if not (only_corrects or any(photo.labels & labels for photo in learnt)):
         raise BadInputError(
             f"It needs {least} boxes of some tool, in groups that are not held out."
         )

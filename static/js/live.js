@@ -1,6 +1,6 @@
 // The project's socket. Each event becomes a `live:<kind>` event on the body, for htmx and widgets.
 
-const KINDS = ["alert", "camera", "crews", "delivery", "inspection", "job", "permit", "recording", "scan", "sensor", "spans"];
+const KINDS = ["alert", "camera", "crews", "delivery", "inspection", "job", "permit", "recording", "scan", "sensor", "spans", "teaching"];
 const SILENCE_MS = 15000; // the server sends a pulse every 5 s
 const GATHER_MS = 500;
 const TICK_MS = 10000;

@@ -38,14 +38,14 @@ async function sendChunk(upload, body, signal) {
 }
 
 async function send(file, place, row, signal) {
-  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.wearer ?? place.camera ?? place.area].join("|");
+  const key = ["upload", uploads, file.name, file.size, file.lastModified, place.wearer ?? place.camera ?? place.area, place.sense, place.label, place.group].join("|");
   const say = (text) => (row.querySelector("small").textContent = text);
   const patiently = (attempt) => persist(attempt, () => say("No connection. It will go on by itself."), signal);
   let upload;
   try {
     signal.throwIfAborted();
     upload = await patiently(() => open(key, { name: file.name, size: file.size, ...place }));
-    while (!upload.recording) {
+    while (upload.offset < file.size) {
       say(`Uploading: ${(upload.offset / 1e6).toFixed(0)} of ${Math.ceil(file.size / 1e6)} MB`);
       row.querySelector("progress").value = upload.offset / file.size;
       const chunk = await file.slice(upload.offset, upload.offset + upload.chunk_size).arrayBuffer();
@@ -84,7 +84,7 @@ function enqueue(file, place) {
 /** An archive or a cloud stands alone. Photos, depth and tables that are chosen together are one scan. */
 function chosen() {
   if (!folder) return [...files.files];
-  const standsAlone = (file) => /\.(zip|tar|ply|pcd|las|laz|e57)$/i.test(file.name);
+  const standsAlone = (file) => form.dataset.bundles === "apart" || /\.(zip|tar|ply|pcd|las|laz|e57)$/i.test(file.name);
   const [loose, inside] = [[...files.files].filter((file) => !standsAlone(file)), [...folder.files]];
   return [
     ...[...files.files].filter(standsAlone),
@@ -101,6 +101,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form);
   const place = { area: Number(fields.get("area")) || null, camera: Number(form.dataset.camera) || null, start: fields.get("start") || null, wearer: Number(fields.get("wearer")) || undefined };
+  for (const { name, value } of form.querySelectorAll("[data-sent]")) place[name] = value;
   if (!chosen().length) return files.click();
   for (const file of chosen()) enqueue(file, place);
   files.value = (folder ?? files).value = start.value = "";

@@ -1,5 +1,7 @@
 """The standing cast: an organisation with its owner and a project, and whoever they let in."""
 
+import io
+import zipfile
 from datetime import datetime
 
 from asgiref.sync import async_to_sync
@@ -11,6 +13,8 @@ from apps.accounts.models import Member
 from apps.jobs import worker
 from apps.projects import services, tenancy
 from apps.projects.models import Assignment
+from apps.teaching import choosing
+from ml import cards
 from tests import sounds
 from tests.cameras import TRENCH
 
@@ -134,3 +138,45 @@ class Tenant:
             (s["label"], round(ts(s["start"]) - zero, 2), round(ts(s["end"]) - zero, 2))
             for s in rows
         ]
+
+
+class Teacher:
+    def __init__(self, tenant):
+        self.tenant = tenant
+
+    def send(self, content, name, **fields):
+        parcel = self.tenant.post("teaching-uploads/", name=name, size=len(content), **fields)
+        self.tenant.send(parcel, 0, content, to="teaching-uploads")
+        work()
+        return self.tenant.get(f"teaching-uploads/{parcel['id']}/")
+
+    def add(self, sense, content, name="a.wav", **fields):
+        self.send(content, name, sense=sense, **fields)
+        return max((e for e in self.examples() if e["reason"] == "upload"), key=lambda e: e["id"])
+
+    def examples(self, **query):
+        """Gathered, and made ready."""
+        self.tenant.get("examples/")
+        work()
+        return self.tenant.get("examples/", **query)
+
+    def label(self, example, **said):
+        return self.tenant.patch(f"examples/{example['id']}/", state="labelled", **said)
+
+    def download(self, path):
+        return body(self.tenant.owner.get(self.tenant.api + path))
+
+    def exported(self, sense):
+        self.examples()
+        return zipfile.ZipFile(io.BytesIO(self.download(f"examples/zip/?sense={sense}")))
+
+    def train(self, sense):
+        training = self.tenant.post("trainings/", sense=sense)
+        worker.drain("training")
+        return self.tenant.get(f"trainings/{training['id']}/")
+
+    def install(self, folder):
+        """A model that is known to be sound, put to use."""
+        with self.tenant.inside():
+            row = choosing.keep(self.tenant.project, cards.load(folder, None), "", "Imported")
+        return self.tenant.post(f"site-models/{row.pk}/promote/")["id"]

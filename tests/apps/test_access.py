@@ -14,9 +14,13 @@ from django.test import Client
 from django.urls import URLResolver
 
 from apps.accounts.models import Member, User
+from apps.projects import tenancy
+from apps.teaching import choosing
+from apps.teaching.models import Training
+from ml import cards
 from siteportal import asgi, urls
-from tests import rooms, walls
-from tests.apps.cast import MONDAY_10PM, bearer, logged_in, work
+from tests import rooms, teaching, walls
+from tests.apps.cast import MONDAY_10PM, Teacher, bearer, logged_in, work
 from tests.apps.crews.conftest import Crew
 
 OWNER = {"owner"}
@@ -67,6 +71,9 @@ RIGHTS = {
     r"wearer-activity|api-wearer-export|api-wearers-spans": (PERSONAL, PERSONAL),
     r"wearable-file.*|api-wearable-files-(detail|confirm)": (PERSONAL, OWNER),
     r"wearers?|api-wearers-.*|api-wearable-files-list": (WEARERS, MANAGERS),
+    r"review|example.*|api-examples-.*|api-teaching-uploads-list": (INSPECTING, INSPECTING),
+    r"parcel|api-teaching-uploads-.*": (OWNER, OWNER),  # it is the owner's own
+    r"api-model-export|api-shared-models-.*": (MANAGERS, MANAGERS),
     r"api-batches": ({"worn device"}, {"worn device"}),
 }
 
@@ -84,6 +91,7 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
             "id"
         ],
     }
+    ids |= furnish_teaching(acme, annex)
     callers = {role: acme.person(role) for role in READERS - OWNER} | {
         "owner": acme.owner,
         "colleague": acme.person("manager inspector health", "colleague", annex),
@@ -107,6 +115,8 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
                     allowed = OWNER | (PEOPLE if status == 405 else set())  # it is the owner's own
                 if who == "manager" and "wearable-" in route and "<int:pk>" in route:
                     status = 403 if status in (404, 405) else 0  # another's file does not exist
+                if who in INSPECTING - OWNER and "teaching-uploads/<int:pk>" in route:
+                    status = 403 if status in (404, 405) else 0
                 if not fits(status, who, allowed, route):
                     wrong.append((who, method, name, status))
             # Our ids, under a path that is the caller's own.
@@ -201,6 +211,19 @@ def furnish_tool_maps(tenant, room):
     }
 
 
+def furnish_teaching(tenant, annex):
+    teacher, starter = Teacher(tenant), cards.starter("motion")
+    with tenancy.inside(annex):
+        shared = choosing.share(choosing.keep(annex, starter, "", ""), tenant.owner.user, True)
+    return {
+        "examples": teacher.add("sound", teaching.whistle(0))["id"],
+        "teaching-uploads": tenant.post("teaching-uploads/", name="a", size=9)["id"],
+        "site-models": teacher.install(starter.folder),
+        "shared-models": shared.pk,
+        "trainings": Training.objects.create(project=tenant.project, sense="sound").pk,
+    }
+
+
 def walk(patterns, prefix=""):
     for entry in patterns:
         if isinstance(entry, URLResolver):
@@ -219,7 +242,7 @@ def methods(view):
 def fill(route, place, ids):
     if route.endswith("recordings/<int:pk>/picture/"):
         ids = ids | {"recordings": ids["films"]}
-    route = route.replace("<slug:transport>", "sms")
+    route = route.replace("<slug:transport>", "sms").replace("<slug:sense>", "sound")
     route = route.replace("<slug:org>", place[0]).replace("<slug:project>", place[1])
     return "/" + re.sub(r"([\w-]+)/<int:pk>", lambda found: f"{found[1]}/{ids[found[1]]}", route)
 

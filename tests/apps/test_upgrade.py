@@ -1,5 +1,7 @@
 """What was stored before there were cameras opens whole."""
 
+import shutil
+
 import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -20,3 +22,16 @@ def test_sound_data_is_the_same_after_the_later_migrations(acme):
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())
     assert all(before) and [acme.get(path) for path in lists] == before
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_model_of_steps_that_was_loaded_stays_in_use(acme, figures_model):
+    before = [("inspections", "0001_initial")]
+    earlier = (
+        MigrationExecutor(connection).migrate(before).apps.get_model("inspections", "StepModel")
+    )
+    row = earlier.objects.create(project_id=acme.project.pk, card={}, version="v", loaded_by="a")
+    shutil.copytree(figures_model, acme.project.folder / "step-models" / str(row.pk))
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    assert acme.get("senses/steps/")["knows"] == ["brush", "fix", "level"]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests import rooms, sounds, walls, wrists
+from tests import rooms, sounds, teaching, walls, wrists
 from tests.cameras import TRENCH
 from tests.running import EMAIL
 
@@ -43,6 +43,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
     furnish_inspections(site, area)
     furnish_tool_map(site, area)
     furnish_crew(site, area)
+    site.upload(teaching.whistle(0), MARKUP, to="teaching-uploads", sense="sound", group=MARKUP)
     site.upload(b"", MARKUP)
     site.upload(sounds.wav(sounds.site([], 1)), MARKUP, start=None)
     recording = site.upload(sounds.wav(sounds.site()), MARKUP, "2026-06-01T22:00")

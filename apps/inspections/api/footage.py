@@ -12,7 +12,7 @@ from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from apps.accounts.access import Right, only, writes_need
-from apps.inspections import services, training_data
+from apps.inspections import services
 from apps.inspections.api import serializers as shapes
 from apps.inspections.models import Footage, Use
 from apps.projects.viewsets import TenantViewSet
@@ -75,12 +75,6 @@ class Footages(
                 "joints": list(map(stored.seen, poses.joints)),
             }
         )
-
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
-    @action(["get"], detail=False)
-    def zip(self, request: Any, **_: Any) -> HttpResponseBase:
-        """People's marks with their skeletons, as a data set for `siteportal train steps`."""
-        return streaming.archive(f"{request.project.slug}-steps.zip", training_data.members())
 
 
 @writes_need(Right.DECIDE)

@@ -61,19 +61,3 @@ class Footage(InProject):  # type: ignore[django-manager-missing]
     @property
     def video(self) -> Path:
         return self.converted if self.converted.exists() else self.recording.original
-
-
-class StepModel(InProject):
-    """The model of work steps that a manager has loaded."""
-
-    card = models.JSONField()
-    version = models.CharField(max_length=200)
-    loaded_by = models.CharField(max_length=254)
-    loaded_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project"], name="one_step_model")]
-
-    @property
-    def folder(self) -> Path:
-        return self.project.folder / "step-models" / str(self.pk)

@@ -24,9 +24,11 @@ from apps.inspections import (
     services,
     timeline,
 )
-from apps.inspections.models import Inspection, NonConformance, StepModel
+from apps.inspections.models import Inspection, NonConformance
 from apps.inspections.reports import signing
 from apps.projects.gate import PortalRequest
+from apps.recordings import senses
+from apps.recordings.models import STEPS
 from apps.recordings.views.recordings import UploadForm
 from apps.web.forms import act, edit, paginate, posted, submit
 from ml.steps import verdicts
@@ -45,7 +47,7 @@ def inspection(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     laid = timeline.lay(method, gathered, verdicts.judge(method, gathered.standing))
     required = [row for row in laid.rows if not row.step.is_optional]
     waiting = register.current().filter(state=Inspection.State.TO_REVIEW).exclude(pk=pk)
-    model = StepModel.objects.first()
+    model = senses.in_use(STEPS)
     context = {
         "inspection": found,
         "may_edit": Right.DECIDE in request.rights and not found.is_signed,
@@ -62,7 +64,7 @@ def inspection(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         "reinspection": Inspection.objects.filter(follows=found).first(),
         "next": waiting.filter(element__gt=found.element_id or 0).first() or waiting.first(),
         "has_cameras": Camera.objects.exclude(sealed="").exists(),
-        "is_followed": bool(model and set(model.card["labels"]) & set(found.version.activities)),
+        "is_followed": bool(model and set(model.card.labels) & set(found.version.activities)),
         "upload_form": UploadForm(with_area=False, auto_id="upload-%s"),
     }
     return render(request, "inspections/inspection.html", context)

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, only
-from apps.inspections import forms, step_model, training_data
-from apps.inspections.models import Report, StepModel
+from apps.inspections import forms
+from apps.inspections.models import Report
 from apps.inspections.reports import certificates, export, letterhead
 from apps.jobs import services as jobs
 from apps.projects.gate import PortalRequest
@@ -59,17 +59,3 @@ def certificate(request: PortalRequest, org: str) -> HttpResponse:
         return redirect(request.path)
     context = {"form": form, "certificate": certificates.newest()}
     return render(request, "inspections/certificate.html", context)
-
-
-def model(request: PortalRequest, **_: str) -> HttpResponse:
-    form = forms.ModelForm(posted(request), request.FILES or None)
-    if request.POST.get("value") == "remove":
-        return act(request, partial(step_model.remove, request.project, request.user), "Removed.")
-    if submit(form, partial(step_model.load, request.project, request.user)):
-        return redirect(request.path)
-    context = {
-        "form": form,
-        "model": StepModel.objects.first(),
-        "marked": len(training_data.marked()),
-    }
-    return render(request, "inspections/model.html", context)

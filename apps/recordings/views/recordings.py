@@ -14,9 +14,10 @@ from django.views.decorators.http import require_POST
 from apps.jobs.models import Job
 from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
-from apps.recordings import senses, services, uploads
+from apps.recordings import services, uploads
 from apps.recordings.models import Coverage, Recording, Span, Upload
 from apps.web.forms import ClockField, act, paginate, posted, submit
+from ml import cards
 from ml.media.limits import MAX_BYTES, MAX_DURATION_S
 
 _PENDING_SHOWN = 3
@@ -140,4 +141,4 @@ def abandon(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 
 
 def model(request: PortalRequest, **_: str) -> HttpResponse:
-    return render(request, "recordings/model.html", {"card": senses.model_in_use("sound").card})
+    return render(request, "recordings/model.html", {"card": cards.starter("sound").card})

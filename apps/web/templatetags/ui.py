@@ -1,5 +1,6 @@
 """The design system's components and formats. Loaded in every template."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from fnmatch import fnmatch
 from typing import Any
@@ -34,6 +35,16 @@ def clock(moment: float | datetime | None) -> str:
 def spoken(label: str) -> str:
     """power_saw -> Power saw"""
     return label.replace("_", " ").capitalize()
+
+
+@register.filter
+def class_name(label: str) -> str:
+    return "Nothing" if label == "background" else spoken(label)
+
+
+@register.filter
+def names(labels: Iterable[str]) -> str:
+    return ", ".join(map(spoken, sorted(labels)))
 
 
 @register.filter

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from tests import walls
-from tests.apps.cast import MONDAY_9AM, body, ts, work
+from tests.apps.cast import MONDAY_9AM, Teacher, body, ts, work
 
 NINE = ts(MONDAY_9AM)
 
@@ -114,13 +114,7 @@ def download(acme):
 @pytest.fixture
 def with_model(acme, figures_model):
     def with_model():
-        with (
-            (figures_model / "card.json").open("rb") as card,
-            (figures_model / "weights.safetensors").open("rb") as weights,
-        ):
-            answer = acme.owner.post(
-                f"{acme.pages}settings/step-model/", {"card": card, "weights": weights}
-            )
-        assert answer.status_code == 302
+        Teacher(acme).install(figures_model)
+        acme.post("senses/steps/analyse/")
 
     return with_model

@@ -1,14 +1,10 @@
 """With a model that is trained on stick figures."""
 
-import csv
-import io
-import json
-
 import pytest
 
 from ml.steps import runs
 from tests import walls
-from tests.apps.cast import work
+from tests.apps.cast import Teacher, work
 
 
 @pytest.fixture
@@ -49,7 +45,7 @@ def test_watching_through_confirms_its_marks_so_they_outlast_it(acme, wall, with
     with_model()
     footage = wall.upload(walls.table(tmp_path / "a.csv", ["brush", "fix", "level"]), "a.csv")
     acme.patch(f"footage/{footage['id']}/", is_watched=True)
-    acme.owner.post(f"{acme.pages}settings/step-model/", {"value": "remove"})
+    acme.post("senses/steps/rollback/")
     acme.post(f"recordings/{footage['id']}/analyse/")
     work()
     assert (wall.check(), wall.get()["model_verdict"]) == (("pass",), "")
@@ -66,41 +62,16 @@ def test_other_work_is_inconclusive_and_does_not_spoil_a_persons_marks(
     assert (plastered.check(), plastered.check("model_findings")[0]) == (("pass",), "inconclusive")
 
 
-def test_marks_become_a_data_set_with_background_only_where_it_was_watched(
-    acme, wall, tmp_path, download
-):
+def test_marks_become_a_data_set_with_background_only_where_it_was_watched(acme, wall, tmp_path):
     content = walls.table(tmp_path / "a.csv", ["brush"])
     watched, glanced = wall.upload(content, "a.csv"), wall.upload(content, "=b.csv")
     for footage in (watched, glanced):
         wall.mark(footage, ["brush"], 4)
     acme.patch(f"footage/{watched['id']}/", is_watched=True)
-    download("footage/zip/").extractall(tmp_path / "set")
+    Teacher(acme).exported("steps").extractall(tmp_path / "set")
     read = runs.in_folders([tmp_path / "set"], lambda *_: None)
     assert sorted([s.label for s in run.spans] for run in read) == [
         ["brush"],
         ["brush", "background"],
     ]
     assert all(run.poses.duration_s == pytest.approx(watched["duration_s"]) for run in read)
-    labels = (tmp_path / "set/labels.csv").read_text("utf-8-sig")
-    assert "'=b.csv" in {row["recording"] for row in csv.DictReader(labels.splitlines())}
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"sha256": "0"}, "not those that its card"),
-        ({"network": {"graph": [10**6]}}, "Check its network"),
-        ({"sense": "sound"}, "a model for sound"),
-        ({"surprise": 1}, "card.json"),
-    ],
-)
-def test_a_model_that_is_not_what_it_says_is_refused(acme, figures_model, change, cause):
-    card = json.loads((figures_model / "card.json").read_text()) | change
-    files = {
-        "card": json.dumps(card).encode(),
-        "weights": (figures_model / "weights.safetensors").read_bytes(),
-    }
-    answer = acme.owner.post(
-        f"{acme.pages}settings/step-model/", {n: io.BytesIO(b) for n, b in files.items()}
-    )
-    assert cause in answer.text and "There is none" in answer.text

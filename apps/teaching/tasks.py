@@ -1,0 +1,192 @@
+"""The jobs of teaching. Only workers import this module."""
+
+import math
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import transaction
+from django.utils import timezone
+
+from apps.jobs.leases import Lease
+from apps.live.events import publish
+from apps.recordings.models import personal
+from apps.teaching import (
+    alike,
+    apart,
+    choosing,
+    examples,
+    exporting,
+    importing,
+    parcels,
+    planning,
+    preparing,
+)
+from apps.teaching.models import Example, Parcel, Training
+from apps.teaching.subjects import SUBJECTS
+from ml import cards
+from ml.errors import BadInputError
+from ml.media import archives
+
+_PREPARED = ("duration_s", "frames", "suggestions", "likeness")
+_AT_ONCE = 25  # and then uploads that are waiting for analysis get their turn
+_SHARES = {"Teaching": (0.04, 0.85), "Training": (0.04, 0.85), "Comparing": (0.87, 1)}
+
+
+@personal()
+def prepare(lease: Lease) -> None:
+    unready = Example.objects.filter(is_ready=False, problem="").select_related(
+        "project", "recording"
+    )
+    for example in unready[:_AT_ONCE]:
+        try:
+            preparing.prepare(example)
+            facts = {name: getattr(example, name) for name in _PREPARED} | {"is_ready": True}
+        except BadInputError as error:
+            facts = {"problem": _plain(error, example.folder / "given")}
+        except ObjectDoesNotExist, FileNotFoundError:
+            facts = {"problem": "What it came from is gone."}
+        with lease.commit():
+            same = Example.objects.filter(pk=example.pk)
+            if (now := same.first()) and now.window_s == example.window_s:
+                same.update(**facts)
+            spent = example.folder / "given" if now else example.folder
+            transaction.on_commit(partial(shutil.rmtree, spent, ignore_errors=True))
+            publish(example.project, "teaching")
+    with lease.commit():
+        if unready.exists():
+            examples.prepare_soon(lease.job.project)
+
+
+def find_alike(lease: Lease, example_id: int) -> None:
+    if example := Example.objects.filter(pk=example_id).first():
+        found = alike.found(example, lambda share: _report(lease, share))
+        with lease.commit():
+            alike.ask_about(found)
+            examples.prepare_soon(example.project)
+
+
+def open_parcel(lease: Lease, parcel_id: int) -> None:
+    with _unpacked(parcel_id) as (parcel, folder):
+        root = _data_set(parcel, folder)
+        if not parcel.sense:
+            _import_model(lease, parcel, folder)
+        elif root:
+            preview = importing.preview(parcel, importing.read(parcel, root))
+            with lease.commit():
+                Parcel.objects.filter(pk=parcel.pk).update(
+                    state=Parcel.State.PREVIEWED, preview=preview
+                )
+                publish(parcel.project, "teaching")
+        elif parcel.sense == "motion":  # several tables that are one recording
+            with lease.commit():
+                parcels.unpack_one(parcel)
+        else:
+            wanted = (
+                "images/, labels/ and classes.txt"
+                if SUBJECTS[parcel.sense].is_boxed
+                else "labels.csv"
+            )
+            raise BadInputError(f"A data set needs {wanted}. Loose files can be added as they are.")
+
+
+def import_parcel(lease: Lease, parcel_id: int) -> None:
+    """All of it, or none."""
+    with _unpacked(parcel_id) as (parcel, folder):
+        incoming = importing.read(parcel, _data_set(parcel, folder) or folder)
+        try:
+            for done, (example, path) in enumerate(incoming):
+                preparing.take_in(example, path)
+                _report(lease, done / len(incoming)) if done % 50 == 0 else None
+            with lease.commit():
+                Example.objects.bulk_create(example for example, _ in incoming)
+                parcels.finish(parcel)
+                examples.prepare_soon(parcel.project)
+        except BaseException:
+            for example, _ in incoming:
+                shutil.rmtree(example.folder, ignore_errors=True)
+            raise
+
+
+def train(lease: Lease, training_id: int) -> None:
+    training = Training.objects.get(pk=training_id)
+    plan, work = planning.plan(training.sense), training.folder
+    if training.model_id:
+        return
+    if plan.obstacle:
+        raise BadInputError(plan.obstacle)
+    (learnt, held), parent = plan.split(), plan.parent
+    training.started_at, training.parent = timezone.now(), parent.card.version if parent else ""
+    training.learnt, training.held = len(learnt), len(held)
+    with lease.commit(0):
+        training.save()
+    shutil.rmtree(work, ignore_errors=True)  # what a worker that died had written
+    try:
+        for part, some in (("train", learnt), ("test", held)):
+            exporting.write(
+                work / part, exporting.members(plan.subject, some, plan.left_out) if some else ()
+            )
+        name = f"{training.project.slug[:60]}-{training.sense}-{training.pk}"
+        arguments = training.sense, work, name, parent.folder if parent else ""
+        training.comparison = apart.run(lease, "train", *arguments, share_of=_share)
+        with lease.commit():
+            model = cards.load(work / "model", training.sense)
+            training.model = choosing.keep(
+                training.project, model, training.asked_by, "Trained here"
+            )
+            training.save()
+    except BadInputError as error:
+        raise BadInputError(_plain(error, work / "train")) from error
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _share(stage: str, share: float) -> float:
+    low, high = _SHARES.get(stage, (0.02, 0.02))
+    return math.floor(1000 * (low + share * (high - low))) / 1000
+
+
+def _import_model(lease: Lease, parcel: Parcel, folder: Path) -> None:
+    if not (root := importing.root_of(folder, cards.CARD)):
+        raise BadInputError(f"A model needs {' and '.join(cards.FILES)}.")
+    try:
+        sense = apart.run(lease, "vet", root, limit_s=900)
+    except BadInputError as error:
+        raise BadInputError(
+            str(error).replace(f"{root}/", "").replace(str(root), "This")
+        ) from error
+    with lease.commit():
+        choosing.keep(parcel.project, cards.load(root, sense), str(parcel.owner or ""), "Imported")
+        parcels.finish(parcel)
+
+
+def _data_set(parcel: Parcel, folder: Path) -> Path | None:
+    is_boxed = parcel.sense and SUBJECTS[parcel.sense].is_boxed
+    return importing.root_of(folder, "images" if is_boxed else "labels.csv")
+
+
+@contextmanager
+def _unpacked(parcel_id: int) -> Iterator[tuple[Parcel, Path]]:
+    parcel = Parcel.objects.exclude(state=Parcel.State.DONE).filter(pk=parcel_id).first()
+    if not parcel:
+        raise BadInputError("This upload has been dealt with.")
+    if not archives.kind(parcel.original):
+        raise BadInputError(f"Send the model as a ZIP, or choose both {' and '.join(cards.FILES)}.")
+    with archives.unpacked(parcel.original, parcel.folder) as folder:
+        try:
+            yield parcel, folder
+        except BadInputError as error:
+            raise BadInputError(_plain(error, folder)) from error
+
+
+def _plain(error: BadInputError, folder: Path) -> str:
+    """Without the server's paths."""
+    return str(error).replace(f"{folder}/", "").replace(str(folder), "It")
+
+
+def _report(lease: Lease, share: float) -> None:
+    with lease.commit(share):
+        pass

@@ -1,0 +1,85 @@
+"""The detector's part in teaching: its anchors as rows for an adapter."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.detection import fit, samples
+from ml.detection.detector import anchors
+from ml.detection.learning import DEVICE
+from ml.detection.network import BINS, PLACE, Network
+from ml.teaching import memory, replay
+from ml.teaching.memory import Rows
+
+_SIDES = 4 * BINS  # an anchor's first outputs: for each side of its box, how many cells away
+_CORE = 0.5  # the anchors in this much of a box's width and height answer for it
+_TAKEN = (24, 24, 32)  # from each picture: anchors of things, those that it suspects, and any
+_REMEMBERED = 1900
+
+
+def _chances(logits: Tensor) -> Tensor:
+    sides = logits[:, :_SIDES].unflatten(1, (4, BINS)).softmax(-1).flatten(1)
+    return torch.cat([sides, logits[:, _SIDES:].sigmoid()], 1)
+
+
+def _loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """A box matters as much as there is something in it."""
+    sides = logits[:, :_SIDES].unflatten(1, (4, BINS)).log_softmax(-1).flatten(1)
+    placed = -(sides * truth[:, :_SIDES]).sum(1) * truth[:, _SIDES:].nan_to_num().amax(1)
+    return placed + replay.ANY_OF.loss(logits[:, _SIDES:], truth[:, _SIDES:])
+
+
+RECIPE = replay.Recipe(replay.Outputs(_chances, _loss), PLACE, steps=3000, noise=0.2)
+
+
+def remembered(network: Network, lesson: fit.Lesson, steps: int) -> dict[str, Any]:
+    """Mostly anchors that it takes for something."""
+    rows = memory.joined(seen(network, lesson, min(steps, 800 // fit.BATCH)))
+    network.cpu()
+    odds = rows.logits[:, _SIDES:].float().sigmoid().amax(1) + 0.05
+    return memory.arrays(rows[odds.multinomial(min(_REMEMBERED, len(rows)))], PLACE)
+
+
+@torch.no_grad()
+def seen(network: Network, lesson: fit.Lesson, steps: int) -> Iterator[Rows]:
+    network.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    for pictures, known, targets in fit.batches(lesson, 0, range(steps)):
+        inner, logits = (x.cpu() for x in network.described(pictures.to(DEVICE).float()))
+        taken = []
+        for at in range(len(pictures)):
+            its = targets["batch_idx"] == at
+            truth = _truth(known[at], targets["bboxes"][its] * samples.SIDE_PX, targets["cls"][its])
+            is_thing = (truth[:, _SIDES:] > 0).any(1)
+            is_free = ~is_thing & (truth[:, _SIDES:] == 0).any(1)
+            suspicion = logits[at, :, _SIDES:].amax(1).sigmoid() ** 0.5
+            odds = (is_thing * 1.0, is_free * suspicion, is_free * 1.0)
+            chosen = [
+                each.multinomial(min(count, int(each.count_nonzero())))
+                for each, count in zip(odds, _TAKEN, strict=True)
+                if each.any()
+            ]
+            taken += [Rows(inner[at], logits[at], truth)[some] for some in chosen]
+        yield memory.joined(taken)
+
+
+def _truth(known: Tensor, things: Tensor, classes: Tensor) -> Tensor:
+    """(anchors, outputs), from boxes as centre and size. A small thing wins over a large one."""
+    grid = torch.from_numpy(anchors(samples.SIDE_PX, samples.SIDE_PX).astype(np.float32))
+    strides, places = grid[:, 2:], grid[:, :2] * grid[:, 2:]
+    sides = torch.full((len(grid), 4, BINS), torch.nan)
+    there = torch.where(known == samples.KNOWN, 0, torch.nan)
+    for at in things[:, 2:].prod(1).argsort(descending=True).tolist():
+        offset, half, label = places - things[at, :2], things[at, 2:] / 2, int(classes[at])
+        cells = torch.cat([half + offset, half - offset], 1) / strides
+        is_fit = (cells.amax(1) < BINS - 1) & (half.max() >= strides[:, 0].sub(8).clamp(0) * 1.5)
+        is_core = is_fit & (offset.abs() <= (half * _CORE).maximum(strides / 2)).all(1)
+        is_near = (offset.abs() < half).all(1) & ~(there[:, label] > 0)
+        there[is_near, label] = torch.nan
+        there[is_core, label] = 0.9
+        sides[is_core] = (1 - (cells[is_core, :, None].clamp(0) - torch.arange(BINS)).abs()).clamp(
+            0
+        )
+    return torch.cat([sides.flatten(1), there], 1)

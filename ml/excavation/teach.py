@@ -1,0 +1,58 @@
+"""Teaches a camera model a site's own machines and workers, and what there only looks like one."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from numpy.random import Generator
+
+from ml import cards
+from ml.detection import boxes, fit, network, samples
+from ml.detection import teach as detector
+from ml.detection.datasets import Photo, Picture
+from ml.detection.detector import Detector
+from ml.excavation import scene, tracking
+from ml.excavation.classes import FAMILIES
+from ml.excavation.pictures import Pictures
+from ml.simulate.machines import Rig
+from ml.teaching import memory, replay
+
+STEPS = 250
+
+
+def teach(
+    photos: Sequence[Photo],
+    rigs: Sequence[Rig],
+    added: set[str],
+    out: Path,
+    parent: cards.Model,
+    progress: Callable[[str, float], None],
+    about: cards.About | None,
+    steps: int | None,
+) -> cards.Model:
+    labels, steps, rows = cards.extended(parent, added), steps or STEPS, []
+    pictures, before = [photo.picture for photo in photos], Detector.of(parent)
+    sights = [
+        (each, before.look(each.pixels, scene.LONGEST_PX, tracking.FAINT)) for each in pictures
+    ]
+    source = partial(_tile, Pictures(pictures, rigs), sights)
+    for some in detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps):
+        rows.append(some)
+        progress(replay.STAGE, 0.8 * len(rows) / steps)
+    arrays = replay.taught(parent, labels, memory.joined(rows), detector.RECIPE)
+    return replay.saved(out, parent, arrays, labels, photos, about)
+
+
+def _tile(
+    usual: Pictures,
+    sights: Sequence[tuple[Picture, boxes.Boxes]],
+    rng: Generator,
+    size: samples.Size,
+) -> Picture:
+    """Half are round what was marked, or what the model saw, at about its usual size."""
+    picture, said = sights[int(rng.integers(len(sights)))]
+    if rng.random() < 0.5 or not len(things := boxes.joined([picture.boxes, said])):
+        return usual(rng, size)
+    scale = samples.between(rng, 0.6, 2.2) * scene.LONGEST_PX / max(picture.pixels.shape)
+    centre = boxes.centres(things.xyxy[rng.integers(len(things))])
+    return samples.crop(rng, picture, size, scale, centre.tolist())

@@ -1,0 +1,145 @@
+"""Fits an adapter to a site's examples, while holding it to its old answers on its memory."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ml import cards
+from ml.errors import BadInputError
+from ml.teaching import adapter as adapters
+from ml.teaching import memory as memories
+from ml.teaching.adapter import Adapter, Place
+from ml.teaching.memory import Rows
+
+STAGE = "Teaching"
+_BATCH = 256
+_KEPT_OF_SITE, _MOST_KEPT = 300, 12_000
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a network's logits mean."""
+
+    chances: Callable[[Tensor], Tensor]
+    loss: Callable[[Tensor, Tensor], Tensor]  # of logits and truth, for each row
+
+
+def _each_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    each = functional.binary_cross_entropy_with_logits(logits, truth.nan_to_num(), reduction="none")
+    return (each * ~truth.isnan()).sum(1)
+
+
+def _one_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    return functional.cross_entropy(logits, truth.nan_to_num(), reduction="none")
+
+
+ANY_OF = Outputs(torch.sigmoid, _each_loss)
+ONE_OF = Outputs(lambda logits: logits.softmax(-1), _one_loss)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    outputs: Outputs
+    place: Place
+    steps: int = 1500
+    memory_weight: float = 2
+    noise: float = 0.3  # in spreads: it stands in for the examples that are not there
+    rate: float = 2e-3
+    hold: float = 0.2
+    tolerance: float = 0  # an answer this near the truth is left as it is
+
+
+def suits(parent: cards.Model, is_thorough: bool) -> bool:
+    """Whether to teach it. Training it thoroughly would drop an adapter, and all that it knows."""
+    if is_thorough and parent.card.adapts:
+        raise BadInputError(
+            f"{parent.card.version} has been taught, and can only be taught more. To train every "
+            "layer, start from the model that it came from, with all of the data."
+        )
+    return not is_thorough
+
+
+def taught(
+    parent: cards.Model, labels: Sequence[str], site: Rows, recipe: Recipe
+) -> dict[str, Any]:
+    """The arrays of the new adapter and memory. `labels` are the parent's, and then any more."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    memory = memories.load(parent, recipe.place, site.truth.shape[1])
+    more = len(labels) - len(parent.card.labels)
+    adapter = (adapters.load(parent, recipe.place) or _blank(memory, recipe.place)).widened(more)
+    is_new = torch.zeros(site.truth.shape[1], dtype=torch.bool)
+    is_new[adapter.at + adapter.added - more : adapter.at + adapter.added] = True
+
+    looked_at = site[~site.truth.isnan().all(1)]
+    _fit(adapter, site, memory, is_new, recipe)
+    kept = memories.joined([memory.some(_MOST_KEPT), looked_at.some(_KEPT_OF_SITE)])
+    return adapters.arrays(adapter, recipe.place) | memories.arrays(kept, recipe.place)
+
+
+def saved(
+    out: Path,
+    parent: cards.Model,
+    arrays: dict[str, Any],
+    labels: list[str],
+    learnt: Sequence[cards.Grouped],
+    about: cards.About | None,
+    **changes: Any,
+) -> cards.Model:
+    card = parent.card
+    weights = safetensors.numpy.load_file(parent.folder / cards.WEIGHTS) | arrays
+    fields = {name: getattr(card, name) for name in ("sense", "input", "network", "thresholds")}
+    fields |= {
+        "labels": labels,
+        "adapts": card.adapts or len(card.labels),
+        "needs_teaching": [label for label in card.needs_teaching if label not in labels],
+        "recipe": {"taught": True},
+    }
+    return cards.made(
+        out, safetensors.numpy.save(weights), parent, about, learnt, **fields | changes
+    )
+
+
+def _blank(memory: Rows, place: Place) -> Adapter:
+    adapter = Adapter(memory.features.shape[1], memory.logits.shape[1], 0, place.tail)
+    spread, centre = torch.std_mean(memory.features, 0)
+    adapter.centre, adapter.spread = centre, spread + 0.2 * spread.median()
+    return adapter
+
+
+def _fit(adapter: Adapter, site: Rows, memory: Rows, is_new: Tensor, recipe: Recipe) -> None:
+    steps = min(recipe.steps, len(site) // 4 + 1)
+    parent = copy.deepcopy(adapter).eval().requires_grad_(False)
+    optimiser = torch.optim.AdamW(adapter.train().parameters(), weight_decay=0.3, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, recipe.rate, steps + 10, pct_start=0.1
+    )
+    noise = torch.randn(8 * _BATCH, len(adapter.spread)) * recipe.noise * adapter.spread
+
+    def loss(rows: Rows, of_new: float, hold: float) -> Tensor:
+        """Where nobody looked, the parent's word stands, or `of_new` for a class that it lacks."""
+        batch, at = rows[torch.randint(len(rows), (_BATCH,))], int(torch.randint(7 * _BATCH, ()))
+        features, logits = batch.features.float(), batch.logits.float()
+        said = adapter(features + noise[at : at + _BATCH], logits)
+        before = parent(features, logits).masked_fill(is_new, -30)
+        chances = recipe.outputs.chances(before)
+        is_near = ((batch.truth - chances).abs() < recipe.tolerance) & ~is_new
+        truth = torch.where(
+            batch.truth.isnan() | is_near, chances.masked_fill(is_new, of_new), batch.truth
+        )
+        drift = (chances * (said - before).square()).sum(1)  # a sure answer is held as firmly
+        return (recipe.outputs.loss(said, truth.float()) + hold * drift).mean()
+
+    for _ in range(steps):
+        optimiser.zero_grad()
+        (loss(site, torch.nan, 0) + recipe.memory_weight * loss(memory, 0, recipe.hold)).backward()
+        optimiser.step()
+        schedule.step()
+    adapter.eval()

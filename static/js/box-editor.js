@@ -1,0 +1,73 @@
+// Boxes on a photo, or on the frames of a clip.
+import { canvas, clamp, editor, example, mediaUrl, say } from "./editor.js";
+import { follower } from "./following.js";
+
+const [picture, position] = [canvas.querySelector("img"), document.getElementById("position")];
+const NUDGE = 0.01;
+let frame = 0;
+
+const page = editor({
+  box: (mark) => mark.frame === frame && mark.box,
+  shape: (box) => ({ frame, box }),
+  isLargeEnough: ({ box: [x1, y1, x2, y2] }) => Math.min(x2 - x1, y2 - y1) >= NUDGE / 2,
+  describe: ({ box }) => `${Math.round(50 * (box[0] + box[2]))}% across, ${Math.round(50 * (box[1] + box[3]))}% down`,
+  drawn: () => position && (position.textContent = `Frame ${frame + 1} of ${example.frames}`),
+});
+const { state } = page;
+
+function open(number) {
+  frame = clamp(number, 0, example.frames - 1);
+  picture.src = mediaUrl(frame);
+  page.choose(undefined);
+}
+
+function nudge(x, y, { shiftKey }) {
+  const mark = page.chosen;
+  if (!mark) return say("Choose a box first.");
+  const box = mark.box.map((edge, n) => clamp(edge + (shiftKey && n < 2 ? 0 : [x, y][n % 2] * NUDGE), 0, 1));
+  if (box[2] - box[0] >= NUDGE && box[3] - box[1] >= NUDGE) page.change(() => (mark.box = box));
+}
+
+function overlap(a, b) {
+  const area = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
+  const both = area(a.map((edge, n) => (n < 2 ? Math.max : Math.min)(edge, b[n])));
+  return both / (area(a) + area(b) - both);
+}
+
+/** Into each later frame, in place of any box that is there, until the thing is lost. */
+async function carry() {
+  const [mark, carried] = [page.chosen, []];
+  if (!mark) return say("Choose a box first.");
+  say("Following it");
+  const next = await follower(mediaUrl(mark.frame), mark.box);
+  for (let number = mark.frame + 1, box; number < example.frames && (box = await next(mediaUrl(number))); number += 1) {
+    carried.push({ label: mark.label, frame: number, box });
+  }
+  if (!carried.length) return say("It could not be followed into the next frame.", true);
+  const isReplaced = (old) => carried.some((each) => each.frame === old.frame && overlap(each.box, old.box) > 0.5);
+  page.change(() => (state.marks = [...state.marks.filter((old) => !isReplaced(old)), ...carried]));
+}
+
+/** Each frame is shown before the clip is done. */
+function onward() {
+  const unseen = [...Array(example.frames).keys()].find((number) => !state.seen.includes(number));
+  if (unseen === undefined) return page.finish({ state: "labelled", is_complete: true });
+  open(unseen);
+  say("Check this frame too.");
+}
+
+Object.assign(page.keys, {
+  ",": () => open(frame - 1),
+  ".": () => open(frame + 1),
+  b: () => page.add({ frame, box: [0.35, 0.35, 0.65, 0.65] }),
+  c: carry,
+  e: () => (page.change(() => (state.marks = [])), page.choose(undefined)),
+  arrowleft: (event) => nudge(-1, 0, event),
+  arrowright: (event) => nudge(1, 0, event),
+  arrowup: (event) => nudge(0, -1, event),
+  arrowdown: (event) => nudge(0, 1, event),
+  enter: onward,
+});
+picture.addEventListener("load", () => (state.seen = [...new Set([...state.seen, frame])]));
+picture.addEventListener("error", () => say("The picture could not be loaded.", true));
+open(0);

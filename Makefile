@@ -6,7 +6,7 @@ PIP := $(BIN)/pip install --no-compile -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations
+.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -65,6 +65,9 @@ motion-table: .venv/installed  ## The table in docs/motion.md
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
+
+teaching: .venv/installed  ## A row of the table in docs/teaching.md, as in: make teaching ARGS=sound
+	$(BIN)/python -m benchmarks.teaching.$(ARGS) $(DATA) .venv/teaching
 
 install: .venv/installed
 

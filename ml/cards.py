@@ -122,6 +122,7 @@ def made(
     about, old = about or About(out.resolve().name), parent.card if parent else None
     inherited = old.data if old else [trunk_credit] if trunk_credit else []
     start = old.version if old else PRETRAINED if trunk_credit else "scratch"
+    fields["recipe"] = {"from": start, **fields["recipe"]}
     card = Card(
         name=about.name,
         notice=about.notice,
@@ -129,7 +130,7 @@ def made(
         groups=sorted({each.group for each in learnt}.union(old.groups if old else ())),
         sessions=sorted({each.session for each in learnt}.union(old.sessions if old else ())),
         sha256=digest(weights),
-        **fields | {"recipe": {"from": start, **fields["recipe"]}},
+        **fields,
     )
     return save(out, card, weights)
 

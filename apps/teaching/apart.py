@@ -32,9 +32,12 @@ def run(
         lines = (line for line in process.stdout or () if line.startswith("{"))
         (listener := threading.Thread(target=said.extend, args=[lines])).start()
         try:
-            while listener.join(_BEAT_S) or listener.is_alive():
+            while listener.is_alive():
+                listener.join(_BEAT_S)
                 last = json.loads(said[0])
-                with lease.commit(share_of(**last) if share_of and "stage" in last else None):
+                with lease.commit(
+                    share_of(last["stage"], last["share"]) if share_of and "stage" in last else None
+                ):
                     pass
                 if time.monotonic() > deadline:
                     raise BadInputError("It took far too long, and was stopped.")

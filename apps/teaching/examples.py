@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -179,8 +180,8 @@ def delete(example: Example, actor: User) -> None:
 
 
 def discard(example: Example) -> None:
-    transaction.on_commit(partial(shutil.rmtree, example.folder, ignore_errors=True))
     example.delete()
+    transaction.on_commit(partial(shutil.rmtree, example.folder, ignore_errors=True))
 
 
 @transaction.atomic
@@ -200,6 +201,10 @@ def find_alike(example: Example, actor: User) -> Example:
 
 def prepare_soon(project: Project) -> None:
     """One job makes ready all that are not."""
-    if not Job.objects.filter(task=_PREPARE, state=Job.State.QUEUED).exists():
+    if not is_preparing([Job.State.QUEUED]):
         jobs.enqueue(project, "Make examples ready", _PREPARE, Job.Queue.ANALYSIS)
     publish(project, "teaching")
+
+
+def is_preparing(states: Sequence[str]) -> bool:
+    return Job.objects.filter(task=_PREPARE, state__in=states).exists()

@@ -6,13 +6,13 @@ Each becomes an example that follows its source, until somebody edits it here.
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Max
 
 from apps.alerts.models import Alert
 from apps.crews.models import Wearing
 from apps.inspections import training_data
 from apps.inspections.models import Footage
+from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.recordings import stills
 from apps.recordings.models import MOTION, SOUND, STEPS, TOOLS, Recording, Span, personal
@@ -33,9 +33,9 @@ _FOLLOWED = ("reason", "rank", "window_s", "state", "marks", "checked", "seen")
 Reason, State, Decision = Example.Reason, Example.State, Span.Decision
 
 
-@transaction.atomic
 @personal()
 def gather(project: Project) -> None:
+    """It takes the database's lock only to write, which is seldom."""
     mirrored = Example.objects.exclude(source=None).select_related("project", "recording")
     known = {each.source: each for each in mirrored.defer("suggestions", "likeness")}
     wanted = [*_wrong_alerts(project), *_span_decisions(), *_marked_footage(), *_pin_decisions()]
@@ -52,24 +52,23 @@ def gather(project: Project) -> None:
         ]
         fresh = (each for each in _unsure(sense) if each.source not in {*known, *told})
         wanted += [each for _, each in zip(range(_MOST_UNSURE - len(asked)), fresh, strict=False)]
-    if sum([_follow(known.get(each.source), each) for each in wanted]):
+    if fresh_ones := [each for each in wanted if each.source not in known]:
+        Example.objects.bulk_create(fresh_ones, ignore_conflicts=True)
+    for each in wanted:
+        if each.source in known:
+            _follow(known[each.source], each)
+    is_owed = Example.objects.filter(is_ready=False, problem="").exists()
+    if is_owed and not examples.is_preparing(Job.UNFINISHED):
         examples.prepare_soon(project)
 
 
-def _follow(old: Example | None, new: Example) -> bool:
-    """Whether there is something to make ready."""
-    if not old:
-        new.save()
-        return True
+def _follow(old: Example, new: Example) -> None:
     changed = {
         name: getattr(new, name) for name in _FOLLOWED if getattr(new, name) != getattr(old, name)
     }
-    if old.revision or not changed:
-        return False
-    if is_other := "window_s" in changed:
-        changed |= {"is_ready": False, "problem": ""}
-    Example.objects.filter(pk=old.pk).update(**changed)
-    return is_other
+    if changed and not old.revision:
+        changed |= {"is_ready": False, "problem": ""} if "window_s" in changed else {}
+        Example.objects.filter(pk=old.pk, revision=0).update(**changed)
 
 
 def of_recording(

@@ -44,7 +44,7 @@ class Example(InProject):
 
     source = models.CharField(max_length=60, null=True, help_text="Such as `alert:7`.")  # noqa: DJ001
     recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="+")
-    window_s = models.JSONField(null=True, help_text="Its start and end, within the recording.")
+    window_s = models.JSONField(default=list, help_text="Its start and end, within the recording.")
 
     is_ready = models.BooleanField(default=False)
     problem = models.TextField(blank=True, help_text="Why it cannot be made ready.")

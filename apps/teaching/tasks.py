@@ -1,17 +1,19 @@
 """The jobs of teaching. Only workers import this module."""
 
+import logging
 import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.utils import timezone
 
-from apps.jobs.leases import Lease
+from apps.jobs.leases import MAX_ATTEMPTS, Lease
 from apps.live.events import publish
 from apps.recordings.models import personal
 from apps.teaching import (
@@ -35,6 +37,8 @@ _PREPARED = ("duration_s", "frames", "suggestions", "likeness")
 _AT_ONCE = 25  # and then uploads that are waiting for analysis get their turn
 _SHARES = {"Teaching": (0.04, 0.85), "Training": (0.04, 0.85), "Comparing": (0.87, 1)}
 
+logger = logging.getLogger(__name__)
+
 
 @personal()
 def prepare(lease: Lease) -> None:
@@ -42,13 +46,9 @@ def prepare(lease: Lease) -> None:
         "project", "recording"
     )
     for example in unready[:_AT_ONCE]:
-        try:
-            preparing.prepare(example)
-            facts = {name: getattr(example, name) for name in _PREPARED} | {"is_ready": True}
-        except BadInputError as error:
-            facts = {"problem": _plain(error, example.folder / "given")}
-        except ObjectDoesNotExist, FileNotFoundError:
-            facts = {"problem": "What it came from is gone."}
+        is_last_try = lease.job.attempts == MAX_ATTEMPTS - 1
+        facts = {"problem": "It keeps stopping the worker."} if is_last_try else _prepared(example)
+        lease.job.attempts = 0
         with lease.commit():
             same = Example.objects.filter(pk=example.pk)
             if (now := same.first()) and now.window_s == example.window_s:
@@ -59,6 +59,22 @@ def prepare(lease: Lease) -> None:
     with lease.commit():
         if unready.exists():
             examples.prepare_soon(lease.job.project)
+
+
+def _prepared(example: Example) -> dict[str, Any]:
+    """One that fails must not hold up the rest."""
+    try:
+        preparing.prepare(example)
+    except BadInputError as error:
+        return {"problem": _plain(error, example.folder / "given")}
+    except ObjectDoesNotExist, FileNotFoundError:
+        return {"problem": "What it came from is gone."}
+    except OSError:
+        raise  # a full disk is not this example's fault
+    except Exception:
+        logger.exception("Example %s could not be made ready", example.pk)
+        return {"problem": "A fault in the portal: its log has the details."}
+    return {name: getattr(example, name) for name in _PREPARED} | {"is_ready": True}
 
 
 def find_alike(lease: Lease, example_id: int) -> None:

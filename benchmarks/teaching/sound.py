@@ -42,7 +42,8 @@ for sound, others in product(CHOSEN or NEW, ([], quiet)):
     )
     now = f1s(after, tested + unseen)
     print(
-        f"{sound}, {len(others)} background: F1 {now[sound]:.2f} on {len(unseen)} clips among {len(tested)} others, "
+        f"{sound}, {len(others)} background: F1 {now[sound]:.2f} "
+        f"on {len(unseen)} clips among {len(tested)} others, "
         f"{took_s} s; {change(f1s(before, tested + unseen), now)}",
         flush=True,
     )

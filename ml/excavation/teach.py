@@ -15,7 +15,7 @@ from ml.excavation import scene, tracking
 from ml.excavation.classes import FAMILIES
 from ml.excavation.pictures import Pictures
 from ml.simulate.machines import Rig
-from ml.teaching import memory, replay
+from ml.teaching import replay
 
 STEPS = 250
 
@@ -30,16 +30,15 @@ def teach(
     about: cards.About | None,
     steps: int | None,
 ) -> cards.Model:
-    labels, steps, rows = cards.extended(parent, added), steps or STEPS, []
+    labels, steps = cards.extended(parent, added), steps or STEPS
     pictures, before = [photo.picture for photo in photos], Detector.of(parent)
     sights = [
         (each, before.look(each.pixels, scene.LONGEST_PX, tracking.FAINT)) for each in pictures
     ]
     source = partial(_tile, Pictures(pictures, rigs), sights)
-    for some in detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps):
-        rows.append(some)
-        progress(replay.STAGE, 0.8 * len(rows) / steps)
-    arrays = replay.taught(parent, labels, memory.joined(rows), detector.RECIPE)
+    seen = detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps)
+    site = replay.gathered(seen, steps, replay.part(progress, 0, 0.8))
+    arrays = replay.taught(parent, labels, site, detector.RECIPE, replay.part(progress, 0.8, 1))
     return replay.saved(out, parent, arrays, labels, photos, about)
 
 

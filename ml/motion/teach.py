@@ -39,7 +39,7 @@ def teach(
         what = short[0] if short else "an activity"
         raise BadInputError(f"It needs {spec.window_s} s or more of {what} in one piece.")
     labels = cards.extended(parent, marked)
-    pool, felt = Pool(lessons, spec, labels), []
+    pool = Pool(lessons, spec, labels)
     before = recognising.of(parent)
     pool.scales = before.scales
     if spec.is_any_way:
@@ -48,10 +48,9 @@ def teach(
         # In use it will mostly know how the arm hangs, though a clip with no walking does not say.
         is_added = pool.classes >= len(parent.card.own_labels)
         pool.is_any_hang = is_added & ~pool.hanging[pool.lessons].any(1)
-    for rows in _felt(network.load(parent), pool, steps):
-        felt.append(rows)
-        progress(replay.STAGE, 0.5 * len(felt) / steps)
-    arrays = replay.taught(parent, labels, memory.joined(felt), RECIPE)
+    felt = _felt(network.load(parent), pool, steps)
+    site = replay.gathered(felt, steps, replay.part(progress, 0, 0.35))
+    arrays = replay.taught(parent, labels, site, RECIPE, replay.part(progress, 0.35, 1))
     watching = fall_training.taught(fall_training.trials(every))
     arrays |= {falls.PREFIX + name: x for name, x in watching.items()}
     shape = parent.card.network | {"falls": sorted({*parent.card.network["falls"], *watching})}

@@ -35,12 +35,11 @@ def teach(
     labels = cards.extended(parent, {label for each in examples for label in each.labels})
     cuts = [clip for example in examples for clip in clips.cut(example, clips.read(example))]
     cuts = [_of_new_alone(clip, {*labels} - {*parent.card.labels}) for clip in cuts]
-    heard, length_s = [], sum(len(clip.samples) for clip in cuts) / SAMPLE_RATE_HZ
+    length_s = sum(len(clip.samples) for clip in cuts) / SAMPLE_RATE_HZ
     steps = steps or int(np.clip(2 * length_s, *STEPS))
-    for rows in _heard(weights.load(parent), cuts, labels, steps, _FRAMES_KEPT):
-        heard.append(rows)
-        progress(replay.STAGE, 0.85 * len(heard) / steps)
-    arrays = replay.taught(parent, labels, memory.joined(heard), RECIPE)
+    heard = _heard(weights.load(parent), cuts, labels, steps, _FRAMES_KEPT)
+    site = replay.gathered(heard, steps, replay.part(progress, 0, 0.8))
+    arrays = replay.taught(parent, labels, site, RECIPE, replay.part(progress, 0.8, 1))
     high = dict.fromkeys(labels, _HIGH) | parent.card.thresholds["high"]
     thresholds = parent.card.thresholds | {"high": high}
     return replay.saved(out, parent, arrays, labels, examples, about, thresholds=thresholds)

@@ -1,7 +1,7 @@
 """Fits an adapter to a site's examples, while holding it to its old answers on its memory."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,21 @@ class Recipe:
     tolerance: float = 0  # an answer this near the truth is left as it is
 
 
+def part(
+    progress: Callable[[str, float], None], start: float, end: float
+) -> Callable[[float], None]:
+    """For work that is that part of the whole."""
+    return lambda share: progress(STAGE, start + share * (end - start))
+
+
+def gathered(batches: Iterable[Rows], steps: int, progress: Callable[[float], None]) -> Rows:
+    rows = []
+    for some in batches:
+        rows.append(memories.joined([some]))
+        progress(len(rows) / steps)
+    return memories.joined(rows)
+
+
 def suits(parent: cards.Model, is_thorough: bool) -> bool:
     """Whether to teach it. Training it thoroughly would drop an adapter, and all that it knows."""
     if is_thorough and parent.card.adapts:
@@ -67,7 +82,11 @@ def suits(parent: cards.Model, is_thorough: bool) -> bool:
 
 
 def taught(
-    parent: cards.Model, labels: Sequence[str], site: Rows, recipe: Recipe
+    parent: cards.Model,
+    labels: Sequence[str],
+    site: Rows,
+    recipe: Recipe,
+    progress: Callable[[float], None],
 ) -> dict[str, Any]:
     """The arrays of the new adapter and memory. `labels` are the parent's, and then any more."""
     torch.manual_seed(0)
@@ -79,7 +98,7 @@ def taught(
     is_new[adapter.at + adapter.added - more : adapter.at + adapter.added] = True
 
     looked_at = site[~site.truth.isnan().all(1)]
-    _fit(adapter, site, memory, is_new, recipe)
+    _fit(adapter, site, memory, is_new, recipe, progress)
     kept = memories.joined([memory.some(_MOST_KEPT), looked_at.some(_KEPT_OF_SITE)])
     return adapters.arrays(adapter, recipe.place) | memories.arrays(kept, recipe.place)
 
@@ -114,7 +133,14 @@ def _blank(memory: Rows, place: Place) -> Adapter:
     return adapter
 
 
-def _fit(adapter: Adapter, site: Rows, memory: Rows, is_new: Tensor, recipe: Recipe) -> None:
+def _fit(
+    adapter: Adapter,
+    site: Rows,
+    memory: Rows,
+    is_new: Tensor,
+    recipe: Recipe,
+    progress: Callable[[float], None],
+) -> None:
     steps = min(recipe.steps, len(site) // 4 + 1)
     parent = copy.deepcopy(adapter).eval().requires_grad_(False)
     optimiser = torch.optim.AdamW(adapter.train().parameters(), weight_decay=0.3, fused=True)
@@ -137,9 +163,10 @@ def _fit(adapter: Adapter, site: Rows, memory: Rows, is_new: Tensor, recipe: Rec
         drift = (chances * (said - before).square()).sum(1)  # a sure answer is held as firmly
         return (recipe.outputs.loss(said, truth.float()) + hold * drift).mean()
 
-    for _ in range(steps):
+    for step in range(steps):
         optimiser.zero_grad()
         (loss(site, torch.nan, 0) + recipe.memory_weight * loss(memory, 0, recipe.hold)).backward()
         optimiser.step()
         schedule.step()
+        progress(step / steps)
     adapter.eval()

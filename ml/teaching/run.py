@@ -43,7 +43,7 @@ def _say(**fields: Any) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(19)
+    os.nice(int(os.environ.get("SITEPORTAL_TRAINING_NICENESS", 10)))
     os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
     try:
         _say(result={"train": train, "vet": vet}[sys.argv[1]](*sys.argv[2:]))  # type: ignore[operator]

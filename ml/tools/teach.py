@@ -1,7 +1,6 @@
 """Teaches a tool model more tools, or a site's own: an adapter for each of its two networks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,12 +38,13 @@ def teach(
     real = [(fit.with_outlines(namer, examples.outlined(photo)), 1.0) for photo in photos]
     made = list(scenes.rendered(min(20 + steps, _RENDERED)))
     source = Scenes(real, examples.backgrounds(folders), made, labels)
-    lesson, rows = detection.Lesson(source, labels), []
-    for some in chain(_named(namer, source, labels, steps), detector.seen(finder, lesson, steps)):
-        rows.append(some)
-        progress(replay.STAGE, 0.45 * len(rows) / steps)
-    arrays = replay.taught(parent, labels, memory.joined(rows[:steps]), RECIPE)
-    arrays |= replay.taught(parent, labels, memory.joined(rows[steps:]), detector.RECIPE)
+    arrays, lesson = {}, detection.Lesson(source, labels)
+    for batches, recipe, (start, middle, end) in (
+        (_named(namer, source, labels, steps), RECIPE, (0, 0.33, 0.38)),
+        (detector.seen(finder, lesson, steps), detector.RECIPE, (0.38, 0.88, 1)),
+    ):
+        site = replay.gathered(batches, steps, replay.part(progress, start, middle))
+        arrays |= replay.taught(parent, labels, site, recipe, replay.part(progress, middle, end))
     shape = parent.card.network | {"rivals": labels}
     return replay.saved(out, parent, arrays, labels, photos, about, network=shape)
 

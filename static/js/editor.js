@@ -24,6 +24,8 @@ export function editor(view) {
   const history = [];
   let label = labels[0];
   let chosen;
+  let isPicked = false; // a class was picked for the next mark, so picking another does not rename that
+  let named; // the mark that was then made
   let saving = Promise.resolve(true);
   let unsaved = 0;
 
@@ -54,7 +56,7 @@ export function editor(view) {
   const shown = () => state.marks.filter(view.box).sort((a, b) => view.box(a)[0] - view.box(b)[0]);
 
   function choose(mark) {
-    chosen = mark;
+    [chosen, named] = [mark, undefined];
     if (mark) say(`${spoken(mark.label)}, ${view.describe(mark)}`);
     draw();
   }
@@ -63,6 +65,8 @@ export function editor(view) {
     if (!labels.includes(name)) labels.push(name);
     label = name;
     localStorage.setItem(REMEMBERED, JSON.stringify([...new Set([name, ...recent])].slice(0, 3)));
+    if (chosen === named) chosen = undefined;
+    isPicked = !chosen;
     if (chosen && chosen.label !== name) change(() => (chosen.label = name));
     else draw();
   }
@@ -94,10 +98,17 @@ export function editor(view) {
     save();
   }
 
+  function fresh(shape) {
+    const mark = { label, ...shape };
+    state.marks.push(mark);
+    named = isPicked ? mark : undefined;
+    return mark;
+  }
+
   function add(shape) {
     if (!label) return say("Name a class first.", true);
     change(() => {
-      state.marks.push((chosen = { label, ...shape }));
+      chosen = fresh(shape);
       view.added?.();
     });
   }
@@ -126,8 +137,7 @@ export function editor(view) {
     canvas.onpointermove = (event) => {
       if (!mark && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 5) return;
       if (!(held || label)) return say("Name a class first.", true);
-      if (!mark && !held) state.marks.push((mark = { label }));
-      chosen = mark ??= held;
+      chosen = mark ??= held ?? fresh({});
       const [x1, y1, x2, y2] = box.map((edge, n) => clamp(edge + moved[n] * (at(event)[n % 2] - from[n % 2]), 0, 1));
       Object.assign(mark, view.shape([Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)]));
       draw();

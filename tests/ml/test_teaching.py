@@ -30,7 +30,11 @@ def test_teaching_twice_keeps_the_first_classes_and_the_first_lesson(tmp_path):
     for number, label in ((2, "c"), (3, "d")):
         labels = [*model.card.labels, label]
         arrays = replay.taught(
-            model, labels, memory.joined([cluster(number, 2000, number + 2)]), recipe
+            model,
+            labels,
+            memory.joined([cluster(number, 2000, number + 2)]),
+            recipe,
+            lambda _: None,
         )
         model = replay.saved(tmp_path / label, model, arrays, labels, [], None)
     adapter = adapters.load(model, place)

@@ -222,7 +222,7 @@ class Migration(migrations.Migration):
                 (
                     "window_s",
                     models.JSONField(
-                        help_text="Its start and end, within the recording.", null=True
+                        default=list, help_text="Its start and end, within the recording."
                     ),
                 ),
                 ("is_ready", models.BooleanField(default=False)),

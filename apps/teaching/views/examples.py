@@ -23,7 +23,7 @@ def queue(request: PortalRequest, **_: str) -> HttpResponse:
     subject, rows = SUBJECTS.get(request.GET.get("sense", "")), examples.open_to(request)
     rows = rows.filter(state=state, **{"sense": subject.key} if subject else {})
     if "next" in request.GET:
-        if first := rows.filter(is_ready=True).first():
+        if first := rows.filter(problem="").order_by("-is_ready", "rank", "pk").first():
             return redirect(request.project.url("example", first.pk))
         return redirect(request.project.url("teach", subject.key) if subject else request.path)
     rows = rows if state == Example.State.WAITING else rows.order_by("-pk")

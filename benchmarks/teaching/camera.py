@@ -2,23 +2,22 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import count
 
-import cv2
 import numpy as np
 
-from benchmarks.teaching.common import DATA, change, fresh, photo_set, trained
+from benchmarks.teaching.common import CHOSEN, DATA, WORK, change, fresh, photo_set, trained
 from ml import cards
 from ml.detection.boxes import Boxes
-from ml.excavation import evaluate, guard, scene, zones
-from ml.media import pictures
+from ml.excavation import analyse, evaluate, scene, zones
+from ml.media import clips, pictures, video
 from ml.simulate import footage, machines, site
 from ml.simulate.motions import HARMLESS, Routine
 from ml.simulate.raster import Paint
 from ml.simulate.solids import Coat, block, frame, moved, rod, together
 
-SIZE, VIEWS, LATER = (768, 432), 30, 1000
+SIZE, VIEWS = (768, 432), 25
+LATER = 1000 if CHOSEN else 2000  # the first were for tuning
 GROUND = site.ground(np.random.default_rng(5), SIZE)
 PAINT = machines.paint(np.random.default_rng(2))
 CAMERA = site.camera(np.random.default_rng(1), SIZE, np.array([1.5, 0, 1.8]), 28, 0.3)
@@ -36,7 +35,7 @@ class Boom:
         turn = self.pace * time_s
         knee, tip = (
             (2.6, 0, 4.6 + 0.5 * np.sin(turn)),
-            (5 + 1.3 * np.cos(turn), 0, 1 + 0.6 * np.sin(turn)),
+            (5 + 1.3 * np.cos(turn), 0, 0.6 + 1.5 * max(-np.sin(turn), 0)),
         )
         legs = [rod((0, 0, 0.8), (x, y, 0), 0.1, Coat.DARK) for x in (-2, 2) for y in (-1.8, 1.8)]
         pieces = [
@@ -64,17 +63,14 @@ def watched(model, number, digs):
     if not digs:
         routine.poses[:] = [replace(pose, x_m=0, y_m=400) for pose in routine.poses]
     zone = zones.Zone(0, zones.checked(film.dug_ground(2).tolist())) if digs else zones.Zone(0)
-    watch, looks = guard.Guard(guard.eyes(model), [zone]), deque(maxlen=10)
-    lit = (GROUND * rng.uniform(0.65, 1.2) * rng.uniform(0.9, 1.1, 3)).clip(0, 255).astype(np.uint8)
-    for time_s, pixels in zip(
-        count(0, scene.EVERY_S), film.frames(rng, lit, 1 / scene.EVERY_S), strict=False
-    ):
-        view = partial(
-            lambda whole, px: cv2.resize(whole, (px, px * 9 // 16), interpolation=cv2.INTER_AREA),
-            pixels,
-        )
-        looks.append(sight := watch.see(time_s, view(scene.LONGEST_PX), view))
-        is_due = not digs or time_s >= film.digs[0][0] - 2
+    if not (path := WORK / f"view-{number}-{digs}.mp4").exists():
+        lit = (GROUND * rng.uniform(0.65, 1.2) * rng.uniform(0.9, 1.1, 3)).clip(0, 255)
+        frames = film.frames(rng, lit.astype(np.uint8), 1 / scene.EVERY_S)
+        clips.write(path, zip(count(0, scene.EVERY_S), frames, strict=False))
+    looks = deque(maxlen=10)
+    for sight in analyse.sights(video.frames(path), model, [zone]):
+        looks.append(sight)
+        is_due = not digs or sight.time_s >= film.digs[0][0] - 2
         if is_due and any(each.kind == "digging" or not digs for each in sight.incidents):
             return list(looks)
     return None
@@ -102,4 +98,5 @@ print(
     f"Of {VIEWS} views: false alarms, digs: {alarms(before)}, then {alarms(after)}; {took_s} s",
     flush=True,
 )
-print(f"On real photos, {change(aps(before), aps(after))}")
+if not CHOSEN:
+    print(f"On real photos, {change(aps(before), aps(after))}")

@@ -20,7 +20,7 @@ class Learner[Net: nn.Module]:
     """Keeps a running average of the weights, which does better than the last step's."""
 
     def __init__(self, network: Net, steps: int, pace: float, trunk_waits: int = 0) -> None:
-        _keep_freed_memory()
+        keep_freed_memory()
         torch.manual_seed(0)
         self.network, self.steps = network, steps
         network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -69,7 +69,7 @@ def quickly() -> torch.autocast:
     return torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda")
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and faulting it in again is slow."""
     if sys.platform == "linux":
         for option in (-1, -3):  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD

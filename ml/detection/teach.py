@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ml.detection import fit, samples
 from ml.detection.detector import anchors
-from ml.detection.learning import DEVICE
+from ml.detection.learning import DEVICE, keep_freed_memory
 from ml.detection.network import BINS, PLACE, Network
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
@@ -17,6 +17,7 @@ from ml.teaching.memory import Rows
 _SIDES = 4 * BINS  # an anchor's first outputs: for each side of its box, how many cells away
 _CORE = 0.5  # the anchors in this much of a box's width and height answer for it
 _TAKEN = (24, 24, 32)  # from each picture: anchors of things, those that it suspects, and any
+_FOUND = 0.4
 _REMEMBERED = 1900
 
 
@@ -45,14 +46,15 @@ def remembered(network: Network, lesson: fit.Lesson, steps: int) -> dict[str, An
 
 @torch.no_grad()
 def seen(network: Network, lesson: fit.Lesson, steps: int) -> Iterator[Rows]:
+    keep_freed_memory()
     network.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     for pictures, known, targets in fit.batches(lesson, 0, range(steps)):
         inner, logits = (x.cpu() for x in network.described(pictures.to(DEVICE).float()))
         taken = []
         for at in range(len(pictures)):
             its = targets["batch_idx"] == at
-            truth = _truth(known[at], targets["bboxes"][its] * samples.SIDE_PX, targets["cls"][its])
-            is_thing = (truth[:, _SIDES:] > 0).any(1)
+            things = targets["bboxes"][its] * samples.SIDE_PX, targets["cls"][its]
+            truth, is_thing = _truth(known[at], *things, logits[at, :, _SIDES:].sigmoid())
             is_free = ~is_thing & (truth[:, _SIDES:] == 0).any(1)
             suspicion = logits[at, :, _SIDES:].amax(1).sigmoid() ** 0.5
             odds = (is_thing * 1.0, is_free * suspicion, is_free * 1.0)
@@ -65,12 +67,16 @@ def seen(network: Network, lesson: fit.Lesson, steps: int) -> Iterator[Rows]:
         yield memory.joined(taken)
 
 
-def _truth(known: Tensor, things: Tensor, classes: Tensor) -> Tensor:
-    """(anchors, outputs), from boxes as centre and size. A small thing wins over a large one."""
+def _truth(known: Tensor, things: Tensor, classes: Tensor, said: Tensor) -> tuple[Tensor, Tensor]:
+    """(anchors, outputs), and which anchors answer for something. Boxes are a centre and a size.
+
+    A small thing wins over a large one. What the network finds already is left as it finds it.
+    """
     grid = torch.from_numpy(anchors(samples.SIDE_PX, samples.SIDE_PX).astype(np.float32))
     strides, places = grid[:, 2:], grid[:, :2] * grid[:, 2:]
     sides = torch.full((len(grid), 4, BINS), torch.nan)
     there = torch.where(known == samples.KNOWN, 0, torch.nan)
+    is_thing = torch.zeros(len(grid), dtype=torch.bool)
     for at in things[:, 2:].prod(1).argsort(descending=True).tolist():
         offset, half, label = places - things[at, :2], things[at, 2:] / 2, int(classes[at])
         cells = torch.cat([half + offset, half - offset], 1) / strides
@@ -78,8 +84,12 @@ def _truth(known: Tensor, things: Tensor, classes: Tensor) -> Tensor:
         is_core = is_fit & (offset.abs() <= (half * _CORE).maximum(strides / 2)).all(1)
         is_near = (offset.abs() < half).all(1) & ~(there[:, label] > 0)
         there[is_near, label] = torch.nan
+        if label < said.shape[1] and (said[is_near, label] > _FOUND).any():
+            is_thing |= is_near & (said[:, label] > _FOUND / 3)
+            continue
+        is_thing |= is_core
         there[is_core, label] = 0.9
         sides[is_core] = (1 - (cells[is_core, :, None].clamp(0) - torch.arange(BINS)).abs()).clamp(
             0
         )
-    return torch.cat([sides.flatten(1), there], 1)
+    return torch.cat([sides.flatten(1), there], 1), is_thing

@@ -60,7 +60,7 @@ class Pictures:
         if kind == "pasted" and (self.machines or self.workers):
             return self._pasted(rng, self.backdrops(rng, size))
         if not self.kinds.get(kind):
-            return self._rendered(rng, self.backdrops(rng, size))
+            return self.rendered(rng, self.backdrops(rng, size))
         tile = _cropped(rng, self.pictures[rng.choice(self.kinds[kind])], size)
         return self._with_workers(rng, tile, 2) if rng.random() < 0.2 else tile
 
@@ -76,7 +76,7 @@ class Pictures:
             scene = cutouts.paste(rng, worker, between(rng, 22, 110), scene)
         return scene
 
-    def _rendered(self, rng: Generator, scene: Picture) -> Picture:
+    def rendered(self, rng: Generator, scene: Picture) -> Picture:
         size = scene.pixels.shape[1::-1]
         actors, target = site.clutter(rng, int(rng.integers(5)), 4, 12), np.array([2.0, 0, 1.5])
         pixels_a_metre = between(rng, 9, 46)

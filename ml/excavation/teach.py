@@ -48,10 +48,17 @@ def _tile(
     rng: Generator,
     size: samples.Size,
 ) -> Picture:
-    """Half are round what was marked, or what the model saw, at about its usual size."""
-    picture, said = sights[int(rng.integers(len(sights)))]
-    if rng.random() < 0.5 or not len(things := boxes.joined([picture.boxes, said])):
+    """Round what was marked or seen, or rendered on the site's own ground, or as usual.
+
+    Without machines on that very ground, it would learn that the ground has none.
+    """
+    (picture, said), luck = sights[int(rng.integers(len(sights)))], rng.random()
+    if luck < 0.2:
         return usual(rng, size)
     scale = samples.between(rng, 0.6, 2.2) * scene.LONGEST_PX / max(picture.pixels.shape)
-    centre = boxes.centres(things.xyxy[rng.integers(len(things))])
-    return samples.crop(rng, picture, size, scale, centre.tolist())
+    things = boxes.joined([picture.boxes, said])
+    if luck < 0.55 and len(things):
+        centre = boxes.centres(things.xyxy[rng.integers(len(things))])
+        return samples.crop(rng, picture, size, scale, centre.tolist())
+    ground = samples.crop(rng, picture, size, scale, rng.random(2) * picture.pixels.shape[1::-1])
+    return ground if len(ground.boxes) else usual.rendered(rng, ground)

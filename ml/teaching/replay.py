@@ -149,7 +149,7 @@ def _fit(
     )
     noise = torch.randn(8 * _BATCH, len(adapter.spread)) * recipe.noise * adapter.spread
 
-    def loss(rows: Rows, of_new: float, hold: float) -> Tensor:
+    def loss(rows: Rows, of_new: float) -> Tensor:
         """Where nobody looked, the parent's word stands, or `of_new` for a class that it lacks."""
         batch, at = rows[torch.randint(len(rows), (_BATCH,))], int(torch.randint(7 * _BATCH, ()))
         features, logits = batch.features.float(), batch.logits.float()
@@ -157,15 +157,14 @@ def _fit(
         before = parent(features, logits).masked_fill(is_new, -30)
         chances = recipe.outputs.chances(before)
         is_near = ((batch.truth - chances).abs() < recipe.tolerance) & ~is_new
-        truth = torch.where(
-            batch.truth.isnan() | is_near, chances.masked_fill(is_new, of_new), batch.truth
-        )
-        drift = (chances * (said - before).square()).sum(1)  # a sure answer is held as firmly
-        return (recipe.outputs.loss(said, truth.float()) + hold * drift).mean()
+        is_kept = batch.truth.isnan() | is_near
+        truth = torch.where(is_kept, chances.masked_fill(is_new, of_new), batch.truth)
+        drift = (chances * is_kept * (said - before).square()).sum(1)  # holds a sure answer too
+        return (recipe.outputs.loss(said, truth.float()) + recipe.hold * drift).mean()
 
     for step in range(steps):
         optimiser.zero_grad()
-        (loss(site, torch.nan, 0) + recipe.memory_weight * loss(memory, 0, recipe.hold)).backward()
+        (loss(site, torch.nan) + recipe.memory_weight * loss(memory, 0)).backward()
         optimiser.step()
         schedule.step()
         progress(step / steps)

@@ -57,7 +57,8 @@ class Finder:
         agreed = sum(
             c for c, its in zip(chances, self.labels, strict=True) if kind(its) == kind(label)
         )
-        if _OVERRULED**2 * chances[best] > agreed:
+        # A taught class's boxes are looser, and would spoil those of the others.
+        if _OVERRULED**2 * chances[best] > agreed and label in self.detector.rivals:
             label, agreed = self.labels[best], _OVERRULED**2 * chances[best]
         heat = cv2.resize(maps[1 + best].clip(0), outline.shape, interpolation=cv2.INTER_CUBIC)
         return Tool(
@@ -79,7 +80,10 @@ class Finder:
 
     def _checked(self, pixels: Pixels, found: Boxes, least: float) -> list[Tool]:
         found = found[np.argsort(-found.scores)]
-        is_again = np.tril(boxes.iou(found.xyxy, found.xyxy) > 0.55, -1).any(1)
+        # A taught class is no rival of the others: the classifier settles which it is.
+        contest = np.where(np.isin(found.labels, self.detector.rivals), "", found.labels)
+        is_same = (boxes.iou(found.xyxy, found.xyxy) > 0.55) & (contest[:, None] == contest)
+        is_again = np.tril(is_same, -1).any(1)
         found = found[~is_again][:_MOST_CHECKED]
         name = partial(self.named, pixels)
         tools = map(name, found.xyxy, found.labels.tolist(), found.scores, strict=True)

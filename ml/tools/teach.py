@@ -11,16 +11,17 @@ from ml.detection import fit as detection
 from ml.detection import network
 from ml.detection import teach as detector
 from ml.detection.datasets import Photo
-from ml.detection.learning import DEVICE
+from ml.detection.learning import DEVICE, keep_freed_memory
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
+from ml.teaching.replay import part
 from ml.tools import classifier, examples, fit, scenes
 from ml.tools.classifier import PLACE, Classifier
 from ml.tools.scenes import Scenes
 
 STEPS = 200
-RECIPE = replay.Recipe(replay.ONE_OF, PLACE)
-_REMEMBERED, _RENDERED = 880, 160
+RECIPE = replay.Recipe(replay.ONE_OF, PLACE, tolerance=0.4)
+_REMEMBERED, _RENDERED = 816, 160
 
 
 def teach(
@@ -38,15 +39,15 @@ def teach(
     real = [(fit.with_outlines(namer, examples.outlined(photo)), 1.0) for photo in photos]
     made = list(scenes.rendered(min(20 + steps, _RENDERED)))
     source = Scenes(real, examples.backgrounds(folders), made, labels)
-    arrays, lesson = {}, detection.Lesson(source, labels)
-    for batches, recipe, (start, middle, end) in (
-        (_named(namer, source, labels, steps), RECIPE, (0, 0.33, 0.38)),
-        (detector.seen(finder, lesson, steps), detector.RECIPE, (0.38, 0.88, 1)),
-    ):
-        site = replay.gathered(batches, steps, replay.part(progress, start, middle))
-        arrays |= replay.taught(parent, labels, site, recipe, replay.part(progress, middle, end))
-    shape = parent.card.network | {"rivals": labels}
-    return replay.saved(out, parent, arrays, labels, photos, about, network=shape)
+    crops = replay.gathered(_named(namer, source, labels, steps), steps, part(progress, 0, 0.33))
+    arrays = replay.taught(parent, labels, crops, RECIPE, part(progress, 0.33, 0.38))
+    seen = detector.seen(finder, detection.Lesson(source, labels), steps)
+    anchors = replay.gathered(seen, steps, part(progress, 0.38, 0.88))
+    # Of a tool that the photos neither show nor deny, the detector is told nothing.
+    told = {label for photo in photos for label in photo.labels or photo.checked}
+    anchors.truth[:, -len(labels) :][:, [label not in told for label in labels]] = torch.nan
+    arrays |= replay.taught(parent, labels, anchors, detector.RECIPE, part(progress, 0.88, 1))
+    return replay.saved(out, parent, arrays, labels, photos, about)
 
 
 def remembered(
@@ -58,6 +59,7 @@ def remembered(
 
 @torch.no_grad()
 def _named(namer: Classifier, source: Scenes, labels: Sequence[str], steps: int) -> Iterator[Rows]:
+    keep_freed_memory()
     namer.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     for pixels, classes, *_ in fit.batches(source, [], labels, steps):
         yield Rows(*namer.described(pixels.to(DEVICE)), torch.eye(len(labels) + 1)[classes])

@@ -3,18 +3,22 @@
 const KINDS = ["alert", "camera", "crews", "delivery", "inspection", "job", "permit", "recording", "scan", "sensor", "spans", "teaching"];
 const SILENCE_MS = 15000; // the server sends a pulse every 5 s
 const GATHER_MS = 500;
+const SETTLE_MS = 100;
 const TICK_MS = 10000;
 
 const indicator = document.getElementById("connection");
 const gathering = new Map();
+const missed = new Set();
 let after = indicator.dataset.after;
 let waitMs = 500;
 let current;
+let refreshing = 0;
 
 /** At once, then at most twice a second however many more arrive. */
 function announce(kind) {
   if (gathering.has(kind)) return gathering.set(kind, true);
   gathering.set(kind, false);
+  if (refreshing) missed.add(kind);
   document.body.dispatchEvent(new Event(`live:${kind}`));
   setTimeout(() => {
     const isOwed = gathering.get(kind);
@@ -22,6 +26,13 @@ function announce(kind) {
     if (isOwed) announce(kind);
   }, GATHER_MS);
 }
+
+// A part that is fetching itself is about to be replaced, and what it hears meanwhile goes with it.
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  refreshing += 1;
+  const settled = () => (refreshing -= 1) || [...missed].filter((kind) => missed.delete(kind)).forEach(announce);
+  detail.xhr.addEventListener("loadend", () => setTimeout(settled, SETTLE_MS));
+});
 
 function show(state, text) {
   indicator.dataset.state = state;

@@ -15,7 +15,7 @@ from ml.spans import Span
 BACKGROUND = "background"
 _REQUIRED = ("file", "label", "group")
 _TIMES = ("start_s", "end_s")
-_SLACK_S = 1
+SLACK_S = 1
 
 Measure = Callable[[Path], float]
 
@@ -81,7 +81,7 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
                 lengths_s[path] = _measured(path, duration_of)
             if _is_timed(row):
                 spans[path].append(span := _span(row))
-                if span.end_s > lengths_s[path] + _SLACK_S or span.start_s >= lengths_s[path]:
+                if span.end_s > lengths_s[path] + SLACK_S or span.start_s >= lengths_s[path]:
                     lasts = f"{row['file']} lasts {lengths_s[path]:.1f} s"
                     raise BadInputError(f"the label ends at {span.end_s:g} s, but {lasts}")
             rows[path].append(row)

@@ -25,7 +25,7 @@ from apps.projects.services import audit
 from apps.recordings import senses
 from apps.recordings.models import MOTION, SOUND, STEPS
 from apps.teaching.models import Example
-from ml import tables
+from ml import datasets, tables
 from ml.datasets import BACKGROUND
 from ml.excavation.classes import LABELS as CAMERA_LABELS
 from ml.teaching.senses import LONGEST_LABEL, MOST_CLASSES, RESERVED
@@ -79,7 +79,7 @@ def labels(sense: str) -> list[str]:
 
 def label_of(sense: str, text: str) -> str:
     """`Nail gun` -> `nail_gun`"""
-    label = tables.name(text)
+    label = BACKGROUND if tables.name(text) == "nothing" else tables.name(text)
     if sense == "excavation" and label not in CAMERA_LABELS:
         raise ValidationError(f"A camera's boxes can be of: {', '.join(CAMERA_LABELS)}.")
     if not 0 < len(label) <= LONGEST_LABEL:
@@ -91,7 +91,7 @@ def label_of(sense: str, text: str) -> str:
 
 def group_of(project: Project, sense: str, text: str) -> str:
     """Groups are listed on a model's card, so a person's is a code."""
-    if sense != MOTION or text.startswith(_PERSON):
+    if sense != MOTION or re.fullmatch(_PERSON + "[0-9a-f]{10}", text):
         return text
     return (
         _PERSON
@@ -107,11 +107,12 @@ def save(example: Example, actor: User, revision: int | None = None, **given: An
         raise ValidationError("Somebody else has changed this example. Open it again.")
     if not example.is_ready and given != {"state": Example.State.SKIPPED}:
         raise ValidationError(example.problem or "This example is still being made ready.")
-    was = example.state
+    was, earlier = example.state, [] if example.is_complete else example.checked
     for name, value in given.items():
         setattr(example, name, value)
-    if example.state != Example.State.SKIPPED:
-        _settle(example, "is_complete" in given)
+    known = _check(example) if example.is_ready else set()
+    if example.state == Example.State.LABELLED:
+        _settle(example, known, earlier)
     example.revision += 1
     example.save()
     if example.state != was:
@@ -120,11 +121,12 @@ def save(example: Example, actor: User, revision: int | None = None, **given: An
     return example
 
 
-def _settle(example: Example, is_judged: bool) -> None:
+def _check(example: Example) -> set[str]:
+    """Returns all the classes that there then are."""
     sense, is_boxed = example.sense, example.subject.is_boxed
     marks = example.marks or []
     for mark in marks:
-        mark["label"] = label_of(sense, mark["label"])
+        mark["label"] = label_of(sense, mark.get("label", ""))
         (_check_box if is_boxed else _check_span)(example, mark)
     example.tags = sorted({label_of(sense, tag) for tag in example.tags})
     if len(example.tags) > (MOST_CLASSES if sense == SOUND else 0 if is_boxed else not marks):
@@ -136,23 +138,27 @@ def _settle(example: Example, is_judged: bool) -> None:
     known = {*labels(sense), *example.labels}
     if len(known) > MOST_CLASSES:
         raise ValidationError(f"A sense can have {MOST_CLASSES} classes.")
-    if example.state != Example.State.LABELLED:
-        return
-    if is_boxed:
+    return known
+
+
+def _settle(example: Example, known: set[str], earlier: list[str]) -> None:
+    """What was looked for: everything only if they say so, and else what they have spoken of."""
+    if example.subject.is_boxed:
         example.seen = sorted({*example.seen}) or list(range(example.frames))
-        example.is_complete = example.is_complete or not is_judged
+    denied = {each["label"] for each in example.suggestions if example.sense == SOUND}
+    if denied and not (example.is_complete or example.marks or example.tags):
+        example.marks = [each | {"label": BACKGROUND} for each in example.suggestions]
     example.is_complete |= BACKGROUND in example.tags
-    if not (example.is_complete or marks or example.tags):
+    spoken_of = {*example.labels, *earlier, *denied}
+    has_said = example.marks or example.tags or (example.subject.is_boxed and spoken_of)
+    if not (example.is_complete or has_said):
         raise ValidationError("Mark something first, or say that nothing is in it.")
-    earlier = () if is_judged and example.revision else example.checked
-    example.checked = sorted(known if example.is_complete else {*example.labels, *earlier})
-    if not example.checked:  # stretches with nothing in them
-        example.checked = sorted(known)
+    example.checked = sorted(spoken_of if spoken_of and not example.is_complete else known)
 
 
 def _check_span(example: Example, mark: dict[str, Any]) -> None:
     start_s, end_s = mark.get("start_s", 0), min(mark.get("end_s", 0), example.duration_s)
-    if not start_s + 0.05 <= end_s or mark["end_s"] > example.duration_s + 0.5:
+    if not start_s + 0.05 <= end_s or mark["end_s"] > example.duration_s + datasets.SLACK_S:
         lasts = f"{example.duration_s:.1f} s"
         raise ValidationError(f"A mark needs a start_s, then an end_s, within the clip's {lasts}.")
     mark |= {"start_s": round(start_s, 3), "end_s": round(end_s, 3)}

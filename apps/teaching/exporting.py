@@ -38,14 +38,15 @@ def _listed(examples: Sequence[Example], without: Collection[str]) -> Iterator[M
     rows: list[Sequence[object]] = [("file", "label", "group", "start_s", "end_s", "checked")]
     for example in examples:
         name, checked = f"{example.pk}{example.clip.suffix}", _checked(example, without)
-        its = [row for row in _labelled(example) if row[0] not in without]
+        its = [row for row in labelled(example) if row[0] not in without]
         if its and checked:
             rows += [(name, label, example.group, *times, checked) for label, *times in its]
             yield name, streaming.parts_of(example.clip)
     yield "labels.csv", streaming.as_csv(rows)
 
 
-def _labelled(example: Example) -> list[tuple]:
+def labelled(example: Example) -> list[tuple]:
+    """Of a clip: each label, with its times if it has any."""
     marked = [(mark["label"], mark["start_s"], mark["end_s"]) for mark in example.marks or ()]
     rest = []
     if example.is_complete and not example.tags:

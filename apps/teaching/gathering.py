@@ -66,9 +66,11 @@ def _follow(old: Example, new: Example) -> None:
     changed = {
         name: getattr(new, name) for name in _FOLLOWED if getattr(new, name) != getattr(old, name)
     }
-    if changed and not old.revision:
+    if changed.get("reason") == Reason.CORRECTION:  # which is newer than anything said here
+        changed |= {"revision": 0, "tags": [], "is_complete": False}
+    if changed and not changed.get("revision", old.revision):
         changed |= {"is_ready": False, "problem": ""} if "window_s" in changed else {}
-        Example.objects.filter(pk=old.pk, revision=0).update(**changed)
+        Example.objects.filter(pk=old.pk, revision=old.revision).update(**changed)
 
 
 def of_recording(

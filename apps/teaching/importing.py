@@ -55,7 +55,8 @@ def preview(parcel: Parcel, incoming: list[Incoming]) -> dict[str, Any]:
     return {
         "files": len(incoming),
         "groups": len({example.group for example, _ in incoming}),
-        "empty": sum(not example.labels for example, _ in incoming),
+        "empty": sum(e.marks is not None and not e.labels for e, _ in incoming),
+        "unlabelled": sum(example.marks is None for example, _ in incoming),
         "classes": [
             {"label": label, "files": count, "is_new": not model or label not in model.card.labels}
             for label, count in sorted(counts.items())
@@ -70,7 +71,8 @@ def _recordings(parcel: Parcel, root: Path) -> Iterator[Incoming]:
         listed = datasets.load(
             [root], lambda path: _duration_s(parcel.sense, path), is_enclosed=True
         )
-    known = {*examples.labels(parcel.sense), *(x for each in listed for x in each.labels)}
+    model = senses.in_use(parcel.sense)
+    known = {*(model.card.labels if model else ()), *(x for each in listed for x in each.labels)}
     for each in listed:
         marks = [{"label": s.label, "start_s": s.start_s, "end_s": s.end_s} for s in each.spans]
         checked = each.labels | (each.checked or known)
@@ -93,11 +95,15 @@ def _duration_s(sense: str, path: Path) -> float:
 
 def _photos(parcel: Parcel, root: Path) -> Iterator[Incoming]:
     faults = tables.Faults()
-    for photo in photos.load([root], examples.labels(parcel.sense)):
+    labelled = {each.stem for each in root.glob("labels/*")}
+    for photo in photos.load([root], senses.model_in_use(parcel.sense).card.labels):
         try:
             pictures.fitted(photo.path, 64)
         except BadInputError as error:
             faults.add(photo.path, None, error)
+        if photo.path.stem not in labelled:  # it may hold nothing, or nobody may have looked
+            yield _example(parcel, photo.path, photo.group, Example.State.WAITING)
+            continue
         marks = [{"label": x["label"], "frame": 0, "box": x["box"]} for x in photo.boxes.listed(5)]
         yield _example(
             parcel, photo.path, photo.group, marks=marks, seen=[0], checked=sorted(photo.checked)
@@ -105,14 +111,16 @@ def _photos(parcel: Parcel, root: Path) -> Iterator[Incoming]:
     faults.refuse()
 
 
-def _example(parcel: Parcel, path: Path, group: str, **said: Any) -> Incoming:
+def _example(
+    parcel: Parcel, path: Path, group: str, state: str = Example.State.LABELLED, **said: Any
+) -> Incoming:
     example = Example(
         project=parcel.project,
         sense=parcel.sense,
         name=path.name[-255:],
         owner=parcel.owner,
         group=examples.group_of(parcel.project, parcel.sense, group[:200]),
-        state=Example.State.LABELLED,
+        state=state,
         **said,
     )
     example.ask(Example.Reason.UPLOAD)

@@ -52,6 +52,8 @@ class Example(InProject):
     frames = models.PositiveIntegerField(default=0)
     suggestions = models.JSONField(default=list, help_text="The marks that the model would make.")
     likeness = models.JSONField(default=list)
+    given_sha256 = models.CharField(max_length=64, blank=True, help_text="Of an uploaded file.")
+    kept_sha256 = models.CharField(max_length=64, blank=True, help_text="Of what an export holds.")
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     marks = models.JSONField(null=True, help_text="Null until somebody has begun.")

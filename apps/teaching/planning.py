@@ -116,11 +116,7 @@ class Plan:
             return [label for labels in frames for label in labels or [BACKGROUND]]
         if self.subject.key == "sound":
             return [*example.tags, *(mark["label"] for mark in marks)] or [BACKGROUND]
-        has_rest = example.is_complete or BACKGROUND in (
-            *example.tags,
-            *(m["label"] for m in marks),
-        )
-        return [*example.labels, *[BACKGROUND] * has_rest]
+        return sorted({label for label, *_ in exporting.labelled(example)})
 
 
 def plan(sense: str) -> Plan:

@@ -3,6 +3,7 @@
 Only workers import this module.
 """
 
+import hashlib
 import io
 import shutil
 import zipfile
@@ -13,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from django.db.models import Q
 from PIL import Image
 
 from apps.alerts.models import Alert
@@ -50,9 +52,24 @@ def prepare(example: Example) -> None:
     """Fills in its fields, and does not save them. An uploaded original is in `given/`."""
     example.folder.mkdir(parents=True, exist_ok=True)
     given = next(example.folder.glob("given/*"), None)
+    if given and given.is_file():
+        example.given_sha256 = _digest(given)
+        same = Q(given_sha256=example.given_sha256) | Q(kept_sha256=example.given_sha256)
+        if (
+            Example.objects.filter(same, sense=example.sense, is_ready=True)
+            .exclude(state=Example.State.SKIPPED)
+            .exists()
+        ):
+            raise BadInputError("It is here already. A copy would make the test too easy.")
     {SOUND: _sound, MOTION: _movement, STEPS: _steps}.get(example.sense, _pictures)(example, given)
+    example.kept_sha256 = _digest(example.frame(0) if example.frames else example.clip)
     if example.state == Example.State.WAITING:
         example.suggestions = list(islice(_suggestions(example), _MOST_SUGGESTED))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _window_ts(example: Example) -> tuple[float, float]:

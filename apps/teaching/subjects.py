@@ -19,6 +19,11 @@ class Subject:
     card_page: str = ""
 
     @property
+    def groups(self) -> str:
+        """One and many, as `pluralize` takes them."""
+        return "person,people" if self.another == "person" else f"{self.another},{self.another}s"
+
+    @property
     def is_boxed(self) -> bool:
         return self.key in BOX_SENSES
 

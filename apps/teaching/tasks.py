@@ -33,7 +33,7 @@ from ml import cards
 from ml.errors import BadInputError
 from ml.media import archives
 
-_PREPARED = ("duration_s", "frames", "suggestions", "likeness")
+_PREPARED = ("duration_s", "frames", "suggestions", "likeness", "given_sha256", "kept_sha256")
 _AT_ONCE = 25  # and then uploads that are waiting for analysis get their turn
 _SHARES = {"Teaching": (0.04, 0.85), "Training": (0.04, 0.85), "Comparing": (0.87, 1)}
 

@@ -28,12 +28,19 @@ def findings(training: Training) -> list[Finding]:
         true, old, new = its["true"], its["old"], its["new"]
         gain = _f1(true, new) - _f1(true, old) if true else old["wrong"] - new["wrong"]
         outcome = "better" if gain > _SAME else "worse" if gain < -_SAME else "same"
-        is_thin = true < _ENOUGH_CASES or its["groups"] < _ENOUGH_GROUPS
+        is_thin = min(true, its["others"]) < _ENOUGH_CASES or its["groups"] < _ENOUGH_GROUPS
         if not (true or old["wrong"] or new["wrong"]):
             outcome = "untested"
-        said = [_sentence(true, each) for each in (old, new)]
+        said = [_sentence(true, its["others"], each) for each in (old, new)]
         found.append(
-            Finding(label, outcome, is_thin, said[0], said[1], _f1(true, new) if true else None)
+            Finding(
+                label,
+                outcome,
+                is_thin,
+                said[0],
+                said[1],
+                _f1(true, new) if true and its["others"] else None,
+            )
         )
     return found
 
@@ -59,6 +66,8 @@ def _f1(true: int, its: dict[str, int]) -> float:
     return 2 * its["found"] / (true + its["found"] + its["wrong"])
 
 
-def _sentence(true: int, its: dict[str, int]) -> str:
+def _sentence(true: int, others: int, its: dict[str, int]) -> str:
+    if not others:
+        return f"Finds {its['found']} of {true}. False alarms were not tested"
     wrong = f"{its['wrong'] or 'no'} false alarm{pluralize(its['wrong'])}"
     return f"Finds {its['found']} of {true}, with {wrong}" if true else wrong.capitalize()

@@ -1,6 +1,7 @@
 """Teaches a camera model a site's own machines and workers, and what there only looks like one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from ml.simulate.machines import Rig
 from ml.teaching import replay
 
 STEPS = 250
+RECIPE = replace(detector.RECIPE, hold=1.5)  # a missed dig costs more than a false alarm
 
 
 def teach(
@@ -38,7 +40,7 @@ def teach(
     source = partial(_tile, Pictures(pictures, rigs), sights)
     seen = detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps)
     site = replay.gathered(seen, steps, replay.part(progress, 0, 0.8))
-    arrays = replay.taught(parent, labels, site, detector.RECIPE, replay.part(progress, 0.8, 1))
+    arrays = replay.taught(parent, labels, site, RECIPE, replay.part(progress, 0.8, 1))
     return replay.saved(out, parent, arrays, labels, photos, about)
 
 

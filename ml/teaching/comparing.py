@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import pairwise, product
 from pathlib import Path
@@ -40,6 +40,8 @@ def compare(
     is_boxed = new.card.sense in BOX_SENSES
     tested: Sequence[Any] = photos.load([folder], ()) if is_boxed else datasets.load([folder])
     judge = _of_photo if is_boxed else _of_recording
+    if new.card.sense in ("motion", "steps"):  # one activity rules out the others
+        tested = [replace(each, checked=None) for each in tested]
     cases: dict[str, list[list[Case]]] = {"old": [], "new": []}
     for done, example in enumerate(tested):
         progress(STAGE, done / len(tested))
@@ -54,7 +56,7 @@ def compare(
     return {
         "classes": {
             label: {"files": files[label], "groups": len(groups[label])}
-            | {"true": tallies["new"].true[label]}
+            | {"true": tallies["new"].true[label], "others": _others(label, tested, cases["new"])}
             | {
                 age: {"found": its.hits[label], "wrong": its.found[label] - its.hits[label]}
                 for age, its in tallies.items()
@@ -68,6 +70,16 @@ def compare(
             if _verdict(was) != _verdict(now)
         ],
     }
+
+
+def _others(label: str, tested: Sequence[Any], cases: list[list[Case]]) -> int:
+    """The chances of a false alarm. A picture always has some room for one."""
+    return sum(
+        label in example.checked
+        if isinstance(example, Photo)
+        else sum(label not in case.true for case in its) * example.knows(label)
+        for example, its in zip(tested, cases, strict=True)
+    )
 
 
 def _found(model: Model | None, path: Path) -> list[dict[str, Any]]:
@@ -86,7 +98,7 @@ def _of_recording(example: Example, found: list[dict[str, Any]], sense: str) -> 
     """Sounds come and go within a mark, and overlap. Other work must fill most of it."""
     times = defaultdict(list)
     for span in found:
-        if sense != "sound" or example.knows(span["label"]):
+        if example.knows(span["label"]):
             times[span["label"]].append((span["start_s"], span["end_s"]))
     if example.weak:
         longest = sorted(times, key=lambda label: -spans.length(times[label]))

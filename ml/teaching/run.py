@@ -20,7 +20,7 @@ def train(sense: str, folder: str, name: str, parent: str = "") -> Any:
     from ml.teaching import comparing, vetting
 
     work, old = Path(folder), cards.load(Path(parent), sense) if parent else None
-    about = cards.About(name, "taught on this site", [{"name": f"Examples for {name}"}])
+    about = cards.About(name, "taught on a site's own examples", [{"name": f"Examples for {name}"}])
     start = None if sense == "steps" else old  # all that a model of steps knows is in the data
     trainer = import_module(f"ml.{sense}.train")
     new = trainer.train([work / "train"], work / "model", start, _progress, about=about)

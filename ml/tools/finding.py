@@ -14,7 +14,7 @@ from ml import cards, runtime
 from ml.detection import boxes
 from ml.detection.boxes import Boxes, Floats, Pixels
 from ml.detection.detector import Detector
-from ml.tools import crops
+from ml.tools import crops, examples
 from ml.tools.classes import kind
 
 THREADS, TILE_PX = 2, 640
@@ -57,13 +57,25 @@ class Finder:
         agreed = sum(
             c for c, its in zip(chances, self.labels, strict=True) if kind(its) == kind(label)
         )
-        # A taught class's boxes are looser, and would spoil those of the others.
-        if _OVERRULED**2 * chances[best] > agreed and label in self.detector.rivals:
-            label, agreed = self.labels[best], _OVERRULED**2 * chances[best]
+        rivals = self.detector.rivals  # a taught class's loose boxes would spoil theirs
+        overruling = chances[best] * (_OVERRULED**2 if self.labels[best] in rivals else 1)
+        if overruling > agreed and label in rivals:
+            label, agreed = self.labels[best], overruling
         heat = cv2.resize(maps[1 + best].clip(0), outline.shape, interpolation=cv2.INTER_CUBIC)
         return Tool(
             label, float(np.sqrt(score * agreed)), box, heat / (heat.max() + 1e-9), expit(outline)
         )
+
+    def _fitted(self, pixels: Pixels, box: Floats, label: str, score: float) -> Tool:
+        """The detector boxes a taught class loosely, so that is boxed again, round its outline."""
+        tool = self.named(pixels, box, label, score)
+        if tool.label in self.detector.rivals or tool.score < 0.1:
+            return tool
+        if (is_inside := examples.largest(tool.outline > 0.5)).sum() < 30:
+            return tool
+        places = crops.places(box, len(is_inside))[is_inside]
+        tight = np.r_[places.min(0), places.max(0)].clip(0, pixels.shape[1::-1] * 2)
+        return self.named(pixels, tight, tool.label, score) if boxes.areas(tight) > 4 else tool
 
     def _small(self, pixels: Pixels, floor: float) -> Iterator[Boxes]:
         height, width = pixels.shape[:2]
@@ -85,7 +97,7 @@ class Finder:
         is_same = (boxes.iou(found.xyxy, found.xyxy) > 0.55) & (contest[:, None] == contest)
         is_again = np.tril(is_same, -1).any(1)
         found = found[~is_again][:_MOST_CHECKED]
-        name = partial(self.named, pixels)
+        name = partial(self._fitted, pixels)
         tools = map(name, found.xyxy, found.labels.tolist(), found.scores, strict=True)
         kept: list[Tool] = []
         for tool in sorted(tools, key=lambda each: -each.score):

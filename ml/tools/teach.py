@@ -1,6 +1,7 @@
 """Teaches a tool model more tools, or a site's own: an adapter for each of its two networks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ from ml.tools.classifier import PLACE, Classifier
 from ml.tools.scenes import Scenes
 
 STEPS = 200
-RECIPE = replay.Recipe(replay.ONE_OF, PLACE, tolerance=0.4)
+RECIPE = replay.Recipe(replay.ONE_OF, PLACE, memory_weight=1, noise=0.6, tolerance=0.4)
+# The detector need only propose: the classifier will check.
+PROPOSING = replace(detector.RECIPE, memory_weight=0.5, noise=0.1, rate=4e-3, hold=1)
 _REMEMBERED, _RENDERED = 816, 160
 
 
@@ -46,7 +49,7 @@ def teach(
     # Of a tool that the photos neither show nor deny, the detector is told nothing.
     told = {label for photo in photos for label in photo.labels or photo.checked}
     anchors.truth[:, -len(labels) :][:, [label not in told for label in labels]] = torch.nan
-    arrays |= replay.taught(parent, labels, anchors, detector.RECIPE, part(progress, 0.88, 1))
+    arrays |= replay.taught(parent, labels, anchors, PROPOSING, part(progress, 0.88, 1))
     return replay.saved(out, parent, arrays, labels, photos, about)
 
 

@@ -45,15 +45,15 @@ async function carry() {
   }
   if (!carried.length) return say("It could not be followed into the next frame.", true);
   const isReplaced = (old) => carried.some((each) => each.frame === old.frame && overlap(each.box, old.box) > 0.5);
-  page.change(() => (state.marks = [...state.marks.filter((old) => !isReplaced(old)), ...carried]));
+  page.change(() => (state.marks = [...state.marks.filter((old) => !isReplaced(old)), ...carried]), `It was followed as far as frame ${carried.at(-1).frame + 1}.`);
 }
 
 /** Each frame is shown before the clip is done. */
 function onward() {
   const unseen = [...Array(example.frames).keys()].find((number) => !state.seen.includes(number));
   if (unseen === undefined) return page.finish({ state: "labelled", is_complete: true });
+  page.save({}, "Check this frame too.");
   open(unseen);
-  say("Check this frame too.");
 }
 
 Object.assign(page.keys, {
@@ -61,7 +61,7 @@ Object.assign(page.keys, {
   ".": () => open(frame + 1),
   b: () => page.add({ frame, box: [0.35, 0.35, 0.65, 0.65] }),
   c: carry,
-  e: () => (page.change(() => (state.marks = [])), page.choose(undefined)),
+  e: () => (page.change(() => (state.marks = state.marks.filter((mark) => mark.frame !== frame))), page.choose(undefined)),
   arrowleft: (event) => nudge(-1, 0, event),
   arrowright: (event) => nudge(1, 0, event),
   arrowup: (event) => nudge(0, -1, event),

@@ -20,9 +20,9 @@ export function say(text, isFault = false) {
 export function editor(view) {
   const recent = JSON.parse(localStorage.getItem(REMEMBERED) ?? "[]");
   const state = { marks: example.marks ?? structuredClone(example.suggestions), tags: example.tags, seen: example.seen };
-  const labels = [...new Set([...recent.filter((each) => given.labels.includes(each)), ...given.labels])];
+  const labels = [...new Set([...recent.filter((each) => given.labels.includes(each)), ...given.labels, ...(view.isFlat ? ["background"] : [])])];
   const history = [];
-  let label = labels[0];
+  let label = labels.find((each) => each !== "background");
   let chosen;
   let isPicked = false; // a class was picked for the next mark, so picking another does not rename that
   let named; // the mark that was then made
@@ -72,13 +72,13 @@ export function editor(view) {
   }
 
   /** One at a time, each with the whole state as it then is. True if it was saved. */
-  function save(more = {}) {
+  function save(more = {}, done = "") {
     unsaved += 1;
     const send = () => call("PATCH", root.dataset.url, { json: { ...state, ...more, revision: example.revision } });
     saving = saving.then(async () => {
       try {
         example.revision = (await persist(send, () => say("No connection. It will be saved when there is.", true))).revision;
-        say("Saved.");
+        say(`${done} Saved.`.trim());
         return true;
       } catch (error) {
         say(`Not saved. ${error.message}`, true);
@@ -90,12 +90,12 @@ export function editor(view) {
     return saving;
   }
 
-  function change(action, before = structuredClone(state)) {
+  function change(action, done, before = structuredClone(state)) {
     history.push(before);
     action();
     draw();
     say("Saving");
-    save();
+    save({}, done);
   }
 
   function fresh(shape) {
@@ -144,7 +144,7 @@ export function editor(view) {
     };
     canvas.onlostpointercapture = () => {
       canvas.onpointermove = canvas.onlostpointercapture = null;
-      if (mark && view.isLargeEnough(mark)) return change(() => view.added?.(), before);
+      if (mark && view.isLargeEnough(mark)) return change(() => view.added?.(), "", before);
       if (mark) Object.assign(state, before);
       choose(mark ? undefined : held);
       view.touched?.(from);
@@ -191,14 +191,14 @@ export function editor(view) {
     event.preventDefault();
     const [input] = naming.elements;
     const name = input.value.normalize("NFKC").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu)?.join("_");
-    if (name) pick(name);
+    if (name) pick(name === "nothing" ? "background" : name);
     input.value = "";
     document.activeElement.blur();
   });
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
   return {
-    state, keys, draw, change, add, choose, finish,
+    state, keys, draw, change, add, choose, save, finish,
     get chosen() { return chosen; },
     get label() { return label; },
   };

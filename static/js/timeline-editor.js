@@ -33,6 +33,14 @@ function show() {
   if (x < 0 || x > scroller.clientWidth) scroller.scrollLeft += x - scroller.clientWidth / 4;
 }
 
+function drawAxis() {
+  const room = canvas.clientWidth / 70;
+  const stepS = [0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1200].find((each) => lengthS / each <= room);
+  const ticks = Array.from({ length: Math.ceil((lengthS * (1 - 0.7 / room)) / stepS) }, (_, n) => Object.assign(document.createElement("small"), { textContent: inWords(n * stepS).replace(/\.0$/, "") }));
+  ticks.forEach((tick, n) => (tick.style.left = `${(100 * n * stepS) / lengthS}%`));
+  document.getElementById("axis").replaceChildren(...ticks);
+}
+
 function seek(toS) {
   timeS = clamp(toS, 0, lengthS);
   if (media) media.currentTime = timeS;
@@ -65,9 +73,9 @@ function tagWhole() {
   const { label, state } = page;
   if (!label) return say("Name a class first.", true);
   page.change(() => {
-    const others = state.tags.filter((tag) => overlaps && tag !== label && tag !== "background");
+    const others = state.tags.filter((tag) => overlaps && tag !== label && ![tag, label].includes("background"));
     state.tags = state.tags.includes(label) ? others : [...others, label];
-    state.marks = state.marks.filter((mark) => overlaps && mark.label !== label);
+    state.marks = state.marks.filter((mark) => overlaps && ![mark.label, "background"].includes(label));
   });
   page.choose(undefined);
 }
@@ -90,5 +98,6 @@ Object.assign(page.keys, {
   d: () => page.finish({ state: "labelled", is_complete: false }),
 });
 media?.addEventListener("play", follow);
+new ResizeObserver(drawAxis).observe(canvas);
 page.draw();
 show();

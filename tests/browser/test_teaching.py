@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ml.media import clips
+from ml.spans import Span
 from tests import sounds, teaching
 from tests.running import until
 
@@ -26,6 +27,11 @@ def test_a_new_sound_is_taught_compared_and_promoted(owners_page, site, tmp_path
     add(page, paths[:4], "Whistle")
     expect(page.locator("#teaching")).to_contain_text("It needs 4 more examples of “whistle”")
     add(page, paths[4:18], "Whistle")
+    for number, path in enumerate(
+        quiet := [tmp_path / f"quiet-{number}.wav" for number in range(8)]
+    ):
+        path.write_bytes(sounds.wav(sounds.site([Span("background", 0, 1.5)], 1.5, number)))
+    add(page, quiet, "Nothing")
     add(page, paths[18:], "")
     page.get_by_role("link", name="Review 2 waiting").click()
 

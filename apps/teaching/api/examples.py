@@ -104,6 +104,11 @@ class Examples(ListModelMixin, RetrieveModelMixin, DestroyModelMixin, TenantView
             gathering.gather(self.request.project)
         return examples.open_to(self.request)
 
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        for each in args[0] if kwargs.get("many") and args else args[:1]:
+            examples.note_look(self.request, each)
+        return super().get_serializer(*args, **kwargs)
+
     def partial_update(self, request: Any, **_: Any) -> Response:
         given = self.get_serializer(found := self.get_object(), request.data, partial=True)
         given.is_valid(raise_exception=True)
@@ -136,9 +141,10 @@ class Examples(ListModelMixin, RetrieveModelMixin, DestroyModelMixin, TenantView
     def zip(self, request: Any, **_: Any) -> HttpResponseBase:
         """A sense's labelled examples, as a data set for `siteportal train`."""
         subject = SUBJECTS[validated(SenseQuery, request.query_params)["sense"]]
-        members = list(
-            exporting.members(subject, exporting.usable(self.get_queryset(), subject.key))
-        )
+        chosen = exporting.usable(self.get_queryset(), subject.key)
+        members = list(exporting.members(subject, chosen))
+        for each in chosen:
+            examples.note_look(request, each)
         audit(request.project, request.user, "exported examples", subject.title)
         return streaming.archive(f"{request.project.slug}-{subject.key}.zip", members)
 

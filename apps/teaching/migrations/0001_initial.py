@@ -237,6 +237,16 @@ class Migration(migrations.Migration):
                 ),
                 ("likeness", models.JSONField(default=list)),
                 (
+                    "given_sha256",
+                    models.CharField(blank=True, help_text="Of an uploaded file.", max_length=64),
+                ),
+                (
+                    "kept_sha256",
+                    models.CharField(
+                        blank=True, help_text="Of what an export holds.", max_length=64
+                    ),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from apps.recordings.models import Span
 from ml import datasets
 from ml.detection import datasets as photos
 from tests import rooms, sounds, teaching, walls, wrists
@@ -15,18 +16,28 @@ def rows_of(archive):
 
 
 def test_only_what_somebody_looked_at_becomes_a_negative(acme, teacher):
-    heard = sounds.wav(sounds.site()[: 20 * sounds.RATE])
-    glanced, whole, _ = (teacher.add("sound", heard, f"={n}.wav") for n in range(3))
+    heard = [sounds.wav(sounds.site(seed=seed)[: 20 * sounds.RATE]) for seed in (5, 6, 7, 5)]
+    glanced, whole, _, again = (teacher.add("sound", each, "=a.wav") for each in heard)
+    assert "here already" in again["problem"]
     assert [each["label"] for each in glanced["suggestions"]] == ["jackhammer"]
+    teacher.label(glanced, marks=[], is_complete=False)
+    assert [(row[0], row[3]) for row in rows_of(teacher.exported("sound"))] == [
+        ("background", "jackhammer")
+    ]
     marks = [{"label": "Nail gun", "start_s": 2, "end_s": 4}]
     teacher.label(glanced, marks=marks, is_complete=False)
-    assert rows_of(teacher.exported("sound")) == [("nail_gun", "2.0", "4.0", "nail_gun")]
+    assert rows_of(teacher.exported("sound")) == [("nail_gun", "2.0", "4.0", "jackhammer nail_gun")]
 
     teacher.label(whole, marks=marks, is_complete=True)
     *_, before, after = rows_of(teacher.exported("sound"))
     assert (before[:3], after[:3]) == (("background", "0", "2.0"), ("background", "4.0", "20.0"))
     assert {"welding", "nail_gun"} <= set(before[3].split())
-    for fault in ({"marks": [marks[0] | {"end_s": 99}]}, {"revision": 0}, {"tags": ["other"]}):
+    for fault in (
+        {"marks": [marks[0] | {"end_s": 99}]},
+        {"revision": 0},
+        {"tags": ["other"]},
+        {"marks": [{}], "state": "skipped"},
+    ):
         acme.patch(f"examples/{whole['id']}/", expect=400, **fault)
 
 
@@ -42,12 +53,26 @@ def test_corrections_follow_their_source_and_wrong_alerts_are_asked_about_first(
         ("nail_gun", "jackhammer nail_gun"),
         ("background", "reversing_beeper"),
     ]
+    rejected = teacher.examples(state="labelled", sense="sound")
+    rejected = next(each for each in rejected if each["marks"][0]["label"] == "background")
+    for said in ({"marks": [rejected["marks"][0] | {"end_s": 5}]}, {"is_complete": False}):
+        teacher.label(rejected, **said)
     acme.post(f"spans/{first['id']}/undo/")
     assert [each["checked"] for each in teacher.examples(state="labelled")] == [
         ["reversing_beeper"]
     ]
     acme.call("delete", f"recordings/{recording['id']}/")
     assert [each["reason"] for each in teacher.examples()] == ["upload"]
+
+
+def test_a_correction_comes_through_though_its_finding_was_skipped(acme, teacher):
+    acme.upload()
+    with acme.inside():
+        Span.objects.update(score=0.7)
+    for each in teacher.examples(state="waiting"):
+        assert acme.patch(f"examples/{each['id']}/", state="skipped")["reason"] == "unsure"
+    acme.patch(f"spans/{acme.get('spans/')[0]['id']}/", label="grinding")
+    assert [row[0] for row in rows_of(teacher.exported("sound"))] == ["grinding"]
 
 
 def test_more_like_this_finds_the_same_sound_in_a_recording(acme, teacher):
@@ -69,7 +94,7 @@ def test_a_wrong_camera_alert_teaches_only_the_frames_that_were_seen(
     assert (wrong["reason"], wrong["state"], wrong["frames"]) == ("wrong", "waiting", 4)
     assert "forearm" in {each["label"] for each in wrong["suggestions"]}
     assert acme.get("senses/excavation/")["examples"] == []
-    teacher.label(wrong, marks=[], seen=[0, 3])
+    teacher.label(wrong, marks=[], seen=[0, 3], is_complete=True)
     teacher.exported("excavation").extractall(tmp_path / "set")
     read = photos.load([tmp_path / "set"], ())
     assert [(len(each.boxes), "forearm" in each.checked) for each in read] == [(0, True)] * 2
@@ -80,6 +105,10 @@ def test_a_renamed_pin_is_an_example_of_its_new_name(acme, teacher, room, tmp_pa
     acme.upload(rooms.zipped(first), "a.zip", to="scan-uploads")
     pin = acme.get("pins/")[0]
     acme.patch(f"pins/{pin['id']}/", label="trowel")
+    (example,) = teacher.examples(state="labelled")
+    acme.patch(
+        f"examples/{example['id']}/", marks=[example["marks"][0] | {"box": [0.1, 0.2, 0.8, 0.8]}]
+    )
     teacher.exported("tools").extractall(tmp_path / "set")
     (photo,) = photos.load([tmp_path / "set"], ())
     assert (photo.labels, photo.checked) == ({"trowel"}, {"trowel", pin["label"]})

@@ -32,7 +32,7 @@ def test_teach_compare_promote_analyse_again_and_roll_back(acme, teacher, rival)
     sawing = training["comparison"]["classes"]["sawing"]
     assert (sawing["old"]["found"], sawing["new"]["found"]) == (0, sawing["true"])
     page = acme.owner.get(f"{acme.pages}site-models/{training['model']}/").text
-    assert "Better" in page and "Too little test data" in page
+    assert "False alarms were not tested" in page and "Too little test data" in page
     assert acme.get("senses/motion/")["in_use"] == starter.version
 
     acme.post(f"site-models/{training['model']}/promote/")

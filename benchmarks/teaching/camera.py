@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from benchmarks.teaching.common import CHOSEN, DATA, WORK, change, fresh, photo_set, trained
+from benchmarks.teaching.common import DATA, WORK, change, fresh, photo_set, trained
 from ml import cards
 from ml.detection.boxes import Boxes
 from ml.excavation import analyse, evaluate, scene, zones
@@ -16,8 +16,8 @@ from ml.simulate.motions import HARMLESS, Routine
 from ml.simulate.raster import Paint
 from ml.simulate.solids import Coat, block, frame, moved, rod, together
 
-SIZE, VIEWS = (768, 432), 25
-LATER = 1000 if CHOSEN else 2000  # the first were for tuning
+SIZE, VIEWS = (768, 432), 30
+LATER = 2000  # views from 1000 were used for tuning
 GROUND = site.ground(np.random.default_rng(5), SIZE)
 PAINT = machines.paint(np.random.default_rng(2))
 CAMERA = site.camera(np.random.default_rng(1), SIZE, np.array([1.5, 0, 1.8]), 28, 0.3)
@@ -98,5 +98,4 @@ print(
     f"Of {VIEWS} views: false alarms, digs: {alarms(before)}, then {alarms(after)}; {took_s} s",
     flush=True,
 )
-if not CHOSEN:
-    print(f"On real photos, {change(aps(before), aps(after))}")
+print(f"On real photos, {change(aps(before), aps(after))}")

@@ -1,6 +1,6 @@
 """The detector's part in teaching: its anchors as rows for an adapter."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -38,23 +38,27 @@ RECIPE = replay.Recipe(replay.Outputs(_chances, _loss), PLACE, steps=3000, noise
 
 def remembered(network: Network, lesson: fit.Lesson, steps: int) -> dict[str, Any]:
     """Mostly anchors that it takes for something."""
-    rows = memory.joined(seen(network, lesson, min(steps, 800 // fit.BATCH)))
+    rows = memory.joined(seen(network, lesson, min(steps, 800 // fit.BATCH), lesson.labels))
     network.cpu()
     odds = rows.logits[:, _SIDES:].float().sigmoid().amax(1) + 0.05
     return memory.arrays(rows[odds.multinomial(min(_REMEMBERED, len(rows)))], PLACE)
 
 
 @torch.no_grad()
-def seen(network: Network, lesson: fit.Lesson, steps: int) -> Iterator[Rows]:
+def seen(
+    network: Network, lesson: fit.Lesson, steps: int, shown: Collection[str]
+) -> Iterator[Rows]:
+    """It learns to find more only of the classes that real photos have `shown`."""
     keep_freed_memory()
     network.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    is_shown = [label in shown for label in lesson.labels]
     for pictures, known, targets in fit.batches(lesson, 0, range(steps)):
         inner, logits = (x.cpu() for x in network.described(pictures.to(DEVICE).float()))
         taken = []
         for at in range(len(pictures)):
             its = targets["batch_idx"] == at
             things = targets["bboxes"][its] * samples.SIDE_PX, targets["cls"][its]
-            truth, is_thing = _truth(known[at], *things, logits[at, :, _SIDES:].sigmoid())
+            truth, is_thing = _truth(known[at], *things, logits[at, :, _SIDES:].sigmoid(), is_shown)
             is_free = ~is_thing & (truth[:, _SIDES:] == 0).any(1)
             suspicion = logits[at, :, _SIDES:].amax(1).sigmoid() ** 0.5
             odds = (is_thing * 1.0, is_free * suspicion, is_free * 1.0)
@@ -67,7 +71,9 @@ def seen(network: Network, lesson: fit.Lesson, steps: int) -> Iterator[Rows]:
         yield memory.joined(taken)
 
 
-def _truth(known: Tensor, things: Tensor, classes: Tensor, said: Tensor) -> tuple[Tensor, Tensor]:
+def _truth(
+    known: Tensor, things: Tensor, classes: Tensor, said: Tensor, is_shown: list[bool]
+) -> tuple[Tensor, Tensor]:
     """(anchors, outputs), and which anchors answer for something. Boxes are a centre and a size.
 
     A small thing wins over a large one. What the network finds already is left as it finds it.
@@ -84,7 +90,7 @@ def _truth(known: Tensor, things: Tensor, classes: Tensor, said: Tensor) -> tupl
         is_core = is_fit & (offset.abs() <= (half * _CORE).maximum(strides / 2)).all(1)
         is_near = (offset.abs() < half).all(1) & ~(there[:, label] > 0)
         there[is_near, label] = torch.nan
-        if label < said.shape[1] and (said[is_near, label] > _FOUND).any():
+        if label < said.shape[1] and (not is_shown[label] or (said[is_near, label] > _FOUND).any()):
             is_thing |= is_near & (said[:, label] > _FOUND / 3)
             continue
         is_thing |= is_core

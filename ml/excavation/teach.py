@@ -38,7 +38,8 @@ def teach(
         (each, before.look(each.pixels, scene.LONGEST_PX, tracking.FAINT)) for each in pictures
     ]
     source = partial(_tile, Pictures(pictures, rigs), sights)
-    seen = detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps)
+    shown = {label for photo in photos for label in photo.labels}
+    seen = detector.seen(network.load(parent), fit.Lesson(source, labels, FAMILIES), steps, shown)
     site = replay.gathered(seen, steps, replay.part(progress, 0, 0.8))
     arrays = replay.taught(parent, labels, site, RECIPE, replay.part(progress, 0.8, 1))
     return replay.saved(out, parent, arrays, labels, photos, about)

@@ -44,7 +44,7 @@ def teach(
     source = Scenes(real, examples.backgrounds(folders), made, labels)
     crops = replay.gathered(_named(namer, source, labels, steps), steps, part(progress, 0, 0.33))
     arrays = replay.taught(parent, labels, crops, RECIPE, part(progress, 0.33, 0.38))
-    seen = detector.seen(finder, detection.Lesson(source, labels), steps)
+    seen = detector.seen(finder, detection.Lesson(source, labels), steps, labels)
     anchors = replay.gathered(seen, steps, part(progress, 0.38, 0.88))
     # Of a tool that the photos neither show nor deny, the detector is told nothing.
     told = {label for photo in photos for label in photo.labels or photo.checked}

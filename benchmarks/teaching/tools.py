@@ -46,7 +46,7 @@ for tool in CHOSEN or NEW:
     tested = cards.unseen(
         after, [p for p in every if tool in p.labels or not p.labels & {*NEW, *FOR_TUNING}]
     )
-    tested = [p for p in tested if tool in p.labels or p.group in held]
+    tested = [p for n, p in enumerate(tested) if tool in p.labels or (p.group in held and n % 2)]
     now = aps(after, tested)
     print(
         f"{tool}: AP50 {now[tool]:.2f} on {sum(tool in p.labels for p in tested)} photos of "

@@ -16,7 +16,7 @@ from ml.teaching.memory import Rows
 
 _SIDES = 4 * BINS  # an anchor's first outputs: for each side of its box, how many cells away
 _CORE = 0.5  # the anchors in this much of a box's width and height answer for it
-_TAKEN = (24, 24, 32)  # from each picture: anchors of things, those that it suspects, and any
+_TAKEN = (40, 24, 32)  # from each picture: anchors of things, those that it suspects, and any
 _FOUND = 0.4
 _REMEMBERED = 1900
 
@@ -89,13 +89,15 @@ def _truth(
         is_fit = (cells.amax(1) < BINS - 1) & (half.max() >= strides[:, 0].sub(8).clamp(0) * 1.5)
         is_core = is_fit & (offset.abs() <= (half * _CORE).maximum(strides / 2)).all(1)
         is_near = (offset.abs() < half).all(1) & ~(there[:, label] > 0)
-        there[is_near, label] = torch.nan
         if label < said.shape[1] and (not is_shown[label] or (said[is_near, label] > _FOUND).any()):
+            there[is_near, label] = torch.nan
             is_thing |= is_near & (said[:, label] > _FOUND / 3)
             continue
-        is_thing |= is_core
-        there[is_core, label] = 0.9
-        sides[is_core] = (1 - (cells[is_core, :, None].clamp(0) - torch.arange(BINS)).abs()).clamp(
-            0
-        )
+        # The farther from its middle, the worse an anchor's box, and the less it should be heard.
+        there[is_near, label] = 0
+        is_thing |= is_core | (is_near & (torch.rand(len(grid)) < is_core.sum() / is_near.sum()))
+        off_centre = (offset.abs() / half.maximum(strides)).amax(1)
+        there[is_core, label] = 0.95 - 0.8 * off_centre[is_core]
+        from_bins = cells[is_core, :, None].clamp(0) - torch.arange(BINS)
+        sides[is_core] = (1 - from_bins.abs()).clamp(0)
     return torch.cat([sides.flatten(1), there], 1), is_thing

@@ -63,5 +63,6 @@ def _tile(
     if luck < 0.55 and len(things):
         centre = boxes.centres(things.xyxy[rng.integers(len(things))])
         return samples.crop(rng, picture, size, scale, centre.tolist())
-    ground = samples.crop(rng, picture, size, scale, rng.random(2) * picture.pixels.shape[1::-1])
+    anywhere = rng.random(2) * picture.pixels.shape[1::-1]
+    ground = samples.crop(rng, picture, size, scale, anywhere.tolist())
     return ground if len(ground.boxes) else usual.rendered(rng, ground)

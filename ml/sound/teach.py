@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from ml import cards
 from ml.datasets import Example
@@ -20,20 +19,9 @@ from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
 
 STEPS = (50, 200)
+RECIPE = replay.Recipe(replay.ANY_OF, PLACE, steps=1000, noise=0.4, tolerance=0.4)
 _SCENES, _FRAMES_KEPT = 16, 12  # in a step, and of each scene
-_REMEMBERED, _HIGH, _TRUST = 5000, 0.7, 0.9
-
-
-def _loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """A denial is not quite sure: what it learnt as background may hold the very sound."""
-    is_denied = truth == 0
-    denials = -torch.log1p(-_TRUST * logits.sigmoid()) * is_denied
-    return denials.sum(1) + replay.ANY_OF.loss(logits, truth.masked_fill(is_denied, torch.nan))
-
-
-RECIPE = replay.Recipe(
-    replay.Outputs(torch.sigmoid, _loss), PLACE, steps=1000, noise=0.4, tolerance=0.4
-)
+_REMEMBERED, _HIGH = 5000, 0.7
 
 
 def teach(

@@ -75,7 +75,8 @@ class Finder:
             return tool
         places = crops.places(box, len(is_inside))[is_inside]
         tight = np.r_[places.min(0), places.max(0)].clip(0, pixels.shape[1::-1] * 2)
-        return self.named(pixels, tight, tool.label, score) if boxes.areas(tight) > 4 else tool
+        is_same = boxes.iou(tight[None], box[None]).item() > 0.45  # and not some part of it
+        return self.named(pixels, tight, tool.label, score) if is_same else tool
 
     def _small(self, pixels: Pixels, floor: float) -> Iterator[Boxes]:
         height, width = pixels.shape[:2]

@@ -81,7 +81,7 @@ def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
     (data / "index.csv").write_text("\n".join(rows))
     run("train", "tools", data, "--out", tmp_path / "model", "--steps", 1)
     card, starter = cards.load(tmp_path / "model", "tools").card, cards.starter("tools").card
-    assert card.labels == sorted([*starter.labels, "trowel"]) and "trowel" in starter.needs_teaching
+    assert card.labels == [*starter.labels, "trowel"] and "trowel" in starter.needs_teaching
     assert {"day2", *starter.groups} <= set(card.groups)
     assert (
         "every group"

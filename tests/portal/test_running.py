@@ -43,7 +43,7 @@ def test_sigterm_in_mid_job_leaves_no_process_and_the_next_start_finishes_the_jo
         recording, children = under_way(site), first.children()
         first.process.terminate()
         assert first.process.wait(30) == 0
-        assert len(children) == 5 and gone(children)
+        assert len(children) == 6 and gone(children)
         assert "Traceback" not in first.output()
         with Portal(tmp_path, port=first.port, env={}) as second:
             job = site.finished(recording)

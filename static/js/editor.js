@@ -78,7 +78,7 @@ export function editor(view) {
     saving = saving.then(async () => {
       try {
         example.revision = (await persist(send, () => say("No connection. It will be saved when there is.", true))).revision;
-        say(`${done} Saved.`.trim());
+        if (unsaved === 1) say(`${done} Saved.`.trim());
         return true;
       } catch (error) {
         say(`Not saved. ${error.message}`, true);

@@ -106,7 +106,7 @@ def test_a_new_version_reaches_only_inspections_that_have_not_begun(acme, new_wa
     acme.call("delete", path, 400)
 
 
-def test_a_practice_is_graded_and_stays_out_of_the_record(acme, wall, as_wall, film, download):
+def test_a_practice_is_graded_and_stays_out_of_the_record(acme, wall, as_wall, film):
     practice = as_wall(acme.post("inspections/", trainee="Apprentice", method=wall.get()["method"]))
     footage = practice.upload(film)
     practice.mark(footage, "psc")
@@ -117,7 +117,7 @@ def test_a_practice_is_graded_and_stays_out_of_the_record(acme, wall, as_wall, f
     assert not any(
         lane["rows"] for lane in acme.get("timeline/", start=NINE, end=NINE + 9)["lanes"]
     )
-    assert len(download("footage/zip/").namelist()) == 1
+    assert acme.get("examples/") == []
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,10 @@ def test_a_cancelled_or_killed_training_leaves_nothing(acme, teacher, monkeypatc
     training, renew = acme.post("trainings/", sense="motion"), leases.Lease.renew
 
     def trainers():
-        return [each for each in psutil.Process().children() if "ml.teaching.run" in each.cmdline()]
+        children = psutil.Process().children()
+        return [
+            e for e in children if "ml.teaching.run" in (e.as_dict(["cmdline"])["cmdline"] or ())
+        ]
 
     def interfering(lease):
         for each in trainers() if fate == "failed" else ():

@@ -106,7 +106,7 @@ def test_a_new_version_reaches_only_inspections_that_have_not_begun(acme, new_wa
     acme.call("delete", path, 400)
 
 
-def test_a_practice_is_graded_and_stays_out_of_the_record(acme, wall, as_wall, film):
+def test_a_practice_is_graded_and_stays_out_of_the_record(acme, wall, as_wall, film, download):
     practice = as_wall(acme.post("inspections/", trainee="Apprentice", method=wall.get()["method"]))
     footage = practice.upload(film)
     practice.mark(footage, "psc")

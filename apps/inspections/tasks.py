@@ -102,5 +102,4 @@ class _Reading:
     def _report(self, share: float) -> None:
         if time.monotonic() - self.reported_at >= _REPORT_EVERY_S:
             self.reported_at = time.monotonic()
-            with self.lease.commit(min(share, 1)):
-                pass
+            self.lease.report(min(share, 1))

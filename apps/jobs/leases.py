@@ -47,6 +47,11 @@ class Lease:
                 services.announce(self.job)
             yield
 
+    def report(self, progress: float | None) -> None:
+        """With nothing to write. Like `commit`, it stops a worker that has lost the job."""
+        with self.commit(progress):
+            pass
+
     def renew(self) -> bool:
         return bool(self._held().update(lease_until=timezone.now() + TERM))
 

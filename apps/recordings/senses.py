@@ -7,7 +7,15 @@ from dataclasses import asdict
 
 from django.utils.module_loading import import_string
 
-from apps.recordings.models import MOTION, STEPS, TOOLS, ModelVersion, Promotion, Recording
+from apps.recordings.models import (
+    MOTION,
+    STEPS,
+    TOOLS,
+    ModelVersion,
+    Promotion,
+    Recording,
+    SiteModel,
+)
 from ml import cards
 from ml.excavation.classes import ACTIVITIES
 
@@ -27,14 +35,15 @@ _RULES = {
 }
 
 
-def in_use(sense: str) -> cards.Model | None:
+def promoted(sense: str) -> SiteModel | None:
     """In the project whose scope is open. It is asked each time: a promotion needs no restart."""
-    if (
-        last := Promotion.objects.filter(model__sense=sense)
-        .select_related("model__project")
-        .first()
-    ):
-        return last.model.model
+    last = Promotion.objects.filter(model__sense=sense).select_related("model__project").first()
+    return last.model if last else None
+
+
+def in_use(sense: str) -> cards.Model | None:
+    if own := promoted(sense):
+        return own.model
     return cards.starter(sense) if cards.has_starter(sense) else None
 
 

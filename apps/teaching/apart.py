@@ -35,10 +35,9 @@ def run(
             while listener.is_alive():
                 listener.join(_BEAT_S)
                 last = json.loads(said[0])
-                with lease.commit(
+                lease.report(
                     share_of(last["stage"], last["share"]) if share_of and "stage" in last else None
-                ):
-                    pass
+                )
                 if time.monotonic() > deadline:
                     raise BadInputError("It took far too long, and was stopped.")
         finally:

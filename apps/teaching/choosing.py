@@ -2,7 +2,6 @@
 
 import shutil
 from functools import partial
-from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -16,6 +15,7 @@ from apps.jobs.models import Job
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
+from apps.recordings import senses
 from apps.recordings import services as recordings
 from apps.recordings.models import SOUND, STEPS, Promotion, Recording, SiteModel, personal
 from apps.teaching import gathering, planning
@@ -58,7 +58,7 @@ def keep(project: Project, model: cards.Model, by: str, origin: str) -> SiteMode
 
 @transaction.atomic
 def promote(model: SiteModel, actor: User) -> SiteModel:
-    if model != current(model.sense):
+    if model != senses.promoted(model.sense):
         Promotion.objects.create(project=model.project, model=model)
         _record(model.project, actor, "promoted a model", model.version)
     return model
@@ -71,11 +71,6 @@ def roll_back(project: Project, actor: User, sense: str) -> None:
         raise ValidationError("There is no earlier model to go back to.")
     last.delete()
     _record(project, actor, "rolled a model back", last.model.version)
-
-
-def current(sense: str) -> SiteModel | None:
-    last = Promotion.objects.filter(model__sense=sense).select_related("model").first()
-    return last.model if last else None
 
 
 @transaction.atomic
@@ -121,10 +116,9 @@ def borrow(project: Project, actor: User, theirs: SiteModel) -> SiteModel:
 
 @transaction.atomic
 def delete(model: SiteModel, actor: User) -> None:
-    if model == current(model.sense):
+    if model == senses.promoted(model.sense):
         raise ValidationError("It is in use. Roll it back, or promote another, first.")
-    folder: Path = model.folder
-    transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))
+    transaction.on_commit(partial(shutil.rmtree, model.folder, ignore_errors=True))
     _record(model.project, actor, "deleted a model", model.version)
     model.delete()
 

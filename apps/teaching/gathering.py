@@ -44,13 +44,14 @@ def gather(project: Project) -> None:
         is_asked = old.reason in (Reason.UNSURE, Reason.ALIKE)
         if not (old.revision or is_asked or old.source in told):  # its decision has been undone
             examples.discard(known.pop(old.source))
+    taken = {*known, *told}
     for sense in SUBJECTS:
         asked = [
             e
             for e in known.values()
             if (e.sense, e.reason, e.state) == (sense, Reason.UNSURE, State.WAITING)
         ]
-        fresh = (each for each in _unsure(sense) if each.source not in {*known, *told})
+        fresh = (each for each in _unsure(sense) if each.source not in taken)
         wanted += [each for _, each in zip(range(_MOST_UNSURE - len(asked)), fresh, strict=False)]
     if fresh_ones := [each for each in wanted if each.source not in known]:
         Example.objects.bulk_create(fresh_ones, ignore_conflicts=True)

@@ -79,7 +79,7 @@ def _prepared(example: Example) -> dict[str, Any]:
 
 def find_alike(lease: Lease, example_id: int) -> None:
     if example := Example.objects.filter(pk=example_id).first():
-        found = alike.found(example, lambda share: _report(lease, share))
+        found = alike.found(example, lease.report)
         with lease.commit():
             alike.ask_about(found)
             examples.prepare_soon(example.project)
@@ -116,7 +116,8 @@ def import_parcel(lease: Lease, parcel_id: int) -> None:
         try:
             for done, (example, path) in enumerate(incoming):
                 preparing.take_in(example, path)
-                _report(lease, done / len(incoming)) if done % 50 == 0 else None
+                if done % 50 == 0:
+                    lease.report(done / len(incoming))
             with lease.commit():
                 Example.objects.bulk_create(example for example, _ in incoming)
                 parcels.finish(parcel)
@@ -201,8 +202,3 @@ def _unpacked(parcel_id: int) -> Iterator[tuple[Parcel, Path]]:
 def _plain(error: BadInputError, folder: Path) -> str:
     """Without the server's paths."""
     return str(error).replace(f"{folder}/", "").replace(str(folder), "It")
-
-
-def _report(lease: Lease, share: float) -> None:
-    with lease.commit(share):
-        pass

@@ -39,8 +39,7 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     work.mkdir()
 
     def report(share: float) -> None:
-        with lease.commit(0.85 * share):
-            pass
+        lease.report(0.85 * share)
 
     with analyse.opened(recording.original, recording.name, work) as source:
         scan.kind, scan.notes = source.kind, source.notes

@@ -27,7 +27,7 @@ def models(request: PortalRequest, **_: str) -> HttpResponse:
     waiting = Counter(_waiting(request).values_list("sense", flat=True))
     context = {
         "tiles": [
-            (each, senses.in_use(key), choosing.current(key), waiting[key])
+            (each, senses.in_use(key), senses.promoted(key), waiting[key])
             for key, each in SUBJECTS.items()
         ],
         "shared": choosing.shared_with(request.project) if Right.MANAGE in request.rights else (),
@@ -54,7 +54,7 @@ def teach(request: PortalRequest, sense: str, **_: str) -> HttpResponse:
     context = {
         "subject": subject,
         "plan": planning.plan(sense),
-        "current": choosing.current(sense),
+        "current": senses.promoted(sense),
         "training": Training.objects.filter(sense=sense).select_related("job", "model").first(),
         "waiting_count": _waiting(request).filter(sense=sense).count(),
         "coming": unready.filter(problem="").count(),
@@ -75,7 +75,7 @@ def model(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         "row": row,
         "card": row.model.card,
         "subject": SUBJECTS[row.sense],
-        "is_current": row == choosing.current(row.sense),
+        "is_current": row == senses.promoted(row.sense),
         "in_use": in_use.card if in_use else None,
         "lost": sorted({*(in_use.card.labels if in_use else ())} - {*row.model.card.labels}),
     }

@@ -1,4 +1,4 @@
-"""Runs models with OpenVINO, which was the fastest CPU runtime measured.
+"""Runs models: on a GPU with ONNX Runtime, or else on the CPU with OpenVINO.
 
 A model is exported on first use, by a process of its own, so that a worker never holds torch.
 """
@@ -6,51 +6,81 @@ A model is exported on first use, by a process of its own, so that a worker neve
 import os
 import subprocess
 import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
-import openvino
 from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from ml import devices
+from ml.batches import Halving
 from ml.cards import Model
 from ml.errors import BadInputError
 
+Inputs = Sequence[NDArray[Any]]
+Outputs = Sequence[NDArray[np.float32]]
+Engine = Callable[[Inputs], Outputs]
+
+GPU_BATCH = 16
+_EXPORT_FORMAT = 2  # raise it when exports change, or a cached one would be used
+
 
 class Session:
-    def __init__(self, onnx: bytes | Path, threads: int = 1, at_once: int = 1) -> None:
-        """A file may be in any format that OpenVINO reads. Callers past `at_once` wait."""
-        core = openvino.Core()
-        options = {"INFERENCE_NUM_THREADS": threads * at_once, "NUM_STREAMS": at_once}
-        model = core.compile_model(
-            core.read_model(onnx), "CPU", options | {"ENABLE_CPU_PINNING": False}
-        )
-        self._inputs, self._free = len(model.inputs), SimpleQueue[openvino.InferRequest]()
-        for _ in range(at_once):
-            self._free.put(model.create_infer_request())
+    def __init__(
+        self, onnx: bytes | Path, threads: int = 1, at_once: int = 1, batch: int = 1
+    ) -> None:
+        """`batch` is what suits a CPU: one, unless the examples are tiny."""
+        self._engine, size = _engine(onnx, threads, at_once, batch)
+        self.batches = Halving(size)
 
     def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         """The first output, for one example. An export drops a last input that it never uses."""
         return self.run_all(*inputs)[0]
 
-    def run_all(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
-        request = self._free.get()
-        try:
-            outputs = request.infer([np.ascontiguousarray(x[None]) for x in inputs[: self._inputs]])
-        finally:
-            self._free.put(request)
-        return [each[0] for each in outputs.to_tuple()]
+    def run_all(self, *inputs: NDArray[Any]) -> Outputs:
+        return self._together([inputs])[0]
+
+    def run_each(self, examples: Iterable[Inputs]) -> Iterator[Outputs]:
+        """Each one's outputs. Neighbours of one shape go together, and it reads a batch ahead."""
+        for _, alike in groupby(examples, lambda inputs: [x.shape for x in inputs]):
+            for some in self.batches.gathered(alike):
+                yield from self._together(some)
+
+    def _together(self, examples: Sequence[Inputs]) -> list[Outputs]:
+        return self.batches.run(len(examples), partial(self._parts, examples))
+
+    def _parts(self, examples: Sequence[Inputs], parts: list[slice]) -> list[Outputs]:
+        batches = ([_stacked(x) for x in zip(*examples[part], strict=True)] for part in parts)
+        return [each for its in batches for each in zip(*self._engine(its), strict=True)]
+
+
+def _stacked(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return np.ascontiguousarray(np.array(arrays) if arrays[1:] else arrays[0][None])
+
+
+def _engine(onnx: bytes | Path, threads: int, at_once: int, batch: int) -> tuple[Engine, int]:
+    """With its first size of batch. A file is in a format that only OpenVINO reads."""
+    if isinstance(onnx, bytes) and devices.is_cuda():
+        from ml.engines import onnx_runtime
+
+        return onnx_runtime.Engine(onnx), max(batch, GPU_BATCH)
+    from ml.engines import open_vino
+
+    return open_vino.Engine(onnx, threads, at_once, batch), batch
 
 
 def exported(model: Model, exporter: str) -> bytes:
     """`exporter` is a module that, run with a model's folder and a path, writes ONNX there."""
     cache = Path(os.environ.get("SITEPORTAL_CACHE_DIR") or user_cache_path("siteportal"))
     cache.mkdir(parents=True, exist_ok=True)
-    path = cache / f"{model.card.sha256[:32]}-{exporter}-{version('siteportal')}.onnx"
+    key = model.card.sha256[:32], exporter, version("siteportal"), str(_EXPORT_FORMAT)
+    path = cache / f"{'-'.join(key)}.onnx"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             draft = path.with_suffix(".draft")

@@ -1,6 +1,7 @@
 """Finds boxes in a picture."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -36,7 +37,12 @@ class Detector:
 
     def look(self, pixels: Pixels, longest_px: int, floor: float = FLOOR) -> Boxes:
         """One pass, with the picture scaled to `longest_px`: what live video can afford."""
-        return self._merged([self._candidates(pixels, longest_px, floor)], floor)
+        return next(self.look_each([pixels], longest_px, floor))
+
+    def look_each(
+        self, pictures: Iterable[Pixels], longest_px: int, floor: float = FLOOR
+    ) -> Iterator[Boxes]:
+        return (self._merged([its], floor) for its in self._candidates(pictures, longest_px, floor))
 
     def study(
         self, pixels: Pixels, floor: float = FLOOR, sides_px: Sequence[int] = PHOTO_SIDES_PX
@@ -44,30 +50,32 @@ class Detector:
         """A photo is worth a look at three sizes, each way round."""
         passes = []
         for side_px in sides_px:
-            passes.append(self._candidates(pixels, side_px, FLOOR))
-            xyxy, scores = self._candidates(pixels[:, ::-1], side_px, FLOOR)
-            passes.append(
-                (xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (pixels.shape[1], 0) * 2, scores)
-            )
+            plain, (xyxy, scores) = self._candidates([pixels, pixels[:, ::-1]], side_px, FLOOR)
+            mirrored = xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (pixels.shape[1], 0) * 2
+            passes += [plain, (mirrored, scores)]
         return self._merged(passes, floor)
 
-    def _candidates(self, pixels: Pixels, longest_px: int, floor: float) -> tuple[Floats, Floats]:
-        """Boxes, (n, 4), and their scores for each class, (n, classes)"""
-        full = np.array(pixels.shape[1::-1])
-        width, height = np.maximum(full * longest_px / full.max(), 1).round().astype(int).tolist()
-        if (width, height) != tuple(full):
-            how = cv2.INTER_AREA if longest_px < full.max() else cv2.INTER_LINEAR
-            pixels = cv2.resize(pixels, (width, height), interpolation=how)
-        padded = np.full((height + -height % 32, width + -width % 32, 3), 114, np.uint8)
-        padded[:height, :width] = pixels
-        raw = self.session.run(padded).T
-        best = raw[:, 4:].max(1)
-        kept = np.flatnonzero(best >= floor)
-        kept = kept[np.argsort(-best[kept])[:_MOST_CANDIDATES]]
-        cells = anchors(*padded.shape[:2])[kept]
-        xyxy = (np.tile(cells[:, :2], 2) + raw[kept, :4] * (-1, -1, 1, 1)) * cells[:, 2:]
-        xyxy = xyxy.clip(0, (width, height) * 2) * np.tile(full / (width, height), 2)
-        return xyxy, raw[kept, 4:]
+    def _candidates(
+        self, pictures: Iterable[Pixels], longest_px: int, floor: float
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """For each: boxes, (n, 4), and their scores for each class, (n, classes)"""
+        waiting = deque[tuple[Floats, list[int]]]()
+
+        def given(pixels: Pixels) -> runtime.Inputs:
+            full = np.array(pixels.shape[1::-1])
+            size = np.maximum(full * longest_px / full.max(), 1).round().astype(int).tolist()
+            waiting.append((full, size))
+            return [_padded(pixels, *size)]
+
+        for outputs in self.session.run_each(map(given, pictures)):
+            raw, (full, (width, height)) = outputs[0].T, waiting.popleft()
+            best = raw[:, 4:].max(1)
+            kept = np.flatnonzero(best >= floor)
+            kept = kept[np.argsort(-best[kept])[:_MOST_CANDIDATES]]
+            cells = anchors(_whole(height), _whole(width))[kept]
+            xyxy = (np.tile(cells[:, :2], 2) + raw[kept, :4] * (-1, -1, 1, 1)) * cells[:, 2:]
+            xyxy = xyxy.clip(0, (width, height) * 2) * np.tile(full / (width, height), 2)
+            yield xyxy, raw[kept, 4:]
 
     def _merged(self, passes: Sequence[tuple[Floats, Floats]], floor: float) -> Boxes:
         """Each thing's box is the weighted mean of its candidates, which is steadier than the best
@@ -94,6 +102,20 @@ class Detector:
         merged = replace(Boxes.certain(corners, labels), scores=np.array(sure, float))
         merged = merged[(merged.scores >= floor) & (boxes.areas(merged.xyxy) > 0)]
         return merged[np.argsort(-merged.scores)]
+
+
+def _padded(pixels: Pixels, width: int, height: int) -> Pixels:
+    if (height, width) != pixels.shape[:2]:
+        how = cv2.INTER_AREA if max(width, height) < max(pixels.shape[:2]) else cv2.INTER_LINEAR
+        pixels = cv2.resize(pixels, (width, height), interpolation=how)
+    padded = np.full((_whole(height), _whole(width), 3), 114, np.uint8)
+    padded[:height, :width] = pixels
+    return padded
+
+
+def _whole(side_px: int) -> int:
+    """Up to a whole number of the largest cells."""
+    return side_px + -side_px % _STRIDES[-1]
 
 
 @lru_cache(64)

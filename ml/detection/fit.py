@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,10 +14,11 @@ from ml.detection.boxes import Boxes
 from ml.detection.datasets import Picture
 from ml.detection.detector import Detector
 from ml.detection.export import to_onnx
-from ml.detection.learning import DEVICE, Learner, drawn, quickly
+from ml.detection.learning import Learner, drawn, quickly
 from ml.detection.network import Network
 from ml.detection.samples import Sample
 from ml.detection.yolo import v8DetectionLoss
+from ml.training import DEVICE
 
 BATCH = {"cpu": 8, "cuda": 48}[DEVICE]
 _TAUGHT_AT = 0.55  # of the way through, the network fills the gaps in its own labels
@@ -43,7 +43,9 @@ class Lesson:
     gaps: Gaps | None = None
 
 
-Batch = tuple[Tensor, Tensor, dict[str, Any]]  # pictures, where each class is known, and boxes
+# Pictures, where each class is known, and their things: (batch, most, 5), each a class, a centre
+# and a size. A row that only fills up has the class -1.
+Batch = tuple[Tensor, Tensor, Tensor]
 
 
 @dataclass(frozen=True)
@@ -97,14 +99,15 @@ def fit(
             _fill_gaps(lesson, lesson.gaps, teacher)
         yield from batches(lesson, steps, range(taught_at, steps))
 
-    def loss_of(batch: Batch) -> Tensor:
-        pictures, known, targets = batch
-        masked.known = known.to(DEVICE)
+    def loss_of(pictures: Tensor, known: Tensor, things: Tensor) -> Tensor:
+        masked.known, is_real = known, things[..., 0] >= 0
+        real, owners = things[is_real], is_real.nonzero()[:, 0].float()
+        targets = {"batch_idx": owners, "cls": real[:, 0], "bboxes": real[:, 1:]}
         with quickly():
-            said = network(pictures.to(DEVICE).float())
+            said = network(pictures.float())
         said |= {name: said[name].float() for name in ("boxes", "scores")}
         said["feats"] = [each.float() for each in said["feats"]]
-        return criterion(said, targets)[0].sum() / BATCH
+        return criterion(said, targets)[0].sum() / len(pictures)
 
     return learner.learn(every(), loss_of, progress)
 
@@ -113,14 +116,15 @@ def _batch(some: Sequence[Sample], labels: Sequence[str]) -> Batch:
     pictures = torch.from_numpy(np.stack([each.pixels for each in some])).permute(0, 3, 1, 2)
     cells = torch.from_numpy(np.stack([each.known for each in some]))
     levels = [cells[..., step // 2 :: step, step // 2 :: step].flatten(2) for step in (1, 2, 4)]
-    found = boxes.joined(each.boxes for each in some).moved(1 / samples.SIDE_PX)
-    targets = {
-        "batch_idx": np.repeat(np.arange(len(some)), [len(each.boxes) for each in some]),
-        "cls": [labels.index(label) for label in found.labels],
-        "bboxes": np.hstack([boxes.centres(found.xyxy), boxes.sizes(found.xyxy)]),
-    }
-    tensors = {name: torch.tensor(x, dtype=torch.float32) for name, x in targets.items()}
-    return pictures, torch.cat(levels, 2).transpose(1, 2), tensors
+    things = [_things(each.boxes.moved(1 / samples.SIDE_PX), labels) for each in some]
+    padded = nn.utils.rnn.pad_sequence(things, batch_first=True, padding_value=-1)
+    return pictures, torch.cat(levels, 2).transpose(1, 2), padded
+
+
+def _things(found: Boxes, labels: Sequence[str]) -> Tensor:
+    classes = [labels.index(label) for label in found.labels]
+    rows = np.column_stack([classes, boxes.centres(found.xyxy), boxes.sizes(found.xyxy)])
+    return torch.tensor(rows, dtype=torch.float32)
 
 
 def _fill_gaps(lesson: Lesson, its: Gaps, teacher: Detector) -> None:

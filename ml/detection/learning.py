@@ -4,7 +4,7 @@ import copy
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+from ml.training import DEVICE, Parts
+
 _RATES = {"trunk": 3e-4, "rest": 2.5e-3}
 
 
@@ -35,15 +36,15 @@ class Learner[Net: nn.Module]:
         mean = get_ema_multi_avg_fn(max(1 - 100 / steps, 0))
         self.average = AveragedModel(network, multi_avg_fn=mean, use_buffers=True)
 
-    def learn[Batch](
+    def learn(
         self,
-        batches: Iterable[Batch],
-        loss_of: Callable[[Batch], Tensor],
+        batches: Iterable[Sequence[Tensor]],
+        loss_of: Callable[..., Tensor],
         progress: Callable[[float], None],
     ) -> Net:
+        parts = Parts()
         for step, batch in enumerate(batches):
-            self.optimiser.zero_grad()
-            loss_of(batch).backward()
+            parts.backward(self.optimiser, loss_of, *batch)
             nn.utils.clip_grad_norm_(self.network.parameters(), 10.0)
             self.optimiser.step()
             self.schedule.step()

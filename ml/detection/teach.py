@@ -9,10 +9,11 @@ from torch import Tensor
 
 from ml.detection import fit, samples
 from ml.detection.detector import anchors
-from ml.detection.learning import DEVICE, keep_freed_memory
+from ml.detection.learning import keep_freed_memory
 from ml.detection.network import BINS, PLACE, Network
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
+from ml.training import DEVICE, Parts
 
 _SIDES = 4 * BINS  # an anchor's first outputs: for each side of its box, how many cells away
 _CORE = 0.5  # the anchors in this much of a box's width and height answer for it
@@ -52,12 +53,13 @@ def seen(
     keep_freed_memory()
     network.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     is_shown = [label in shown for label in lesson.labels]
+    parts = Parts()
     for pictures, known, targets in fit.batches(lesson, 0, range(steps)):
-        inner, logits = (x.cpu() for x in network.described(pictures.to(DEVICE).float()))
+        inner, logits = parts.forward(lambda some: network.described(some.float()), pictures)
         taken = []
         for at in range(len(pictures)):
-            its = targets["batch_idx"] == at
-            things = targets["bboxes"][its] * samples.SIDE_PX, targets["cls"][its]
+            its = targets[at, targets[at, :, 0] >= 0]
+            things = its[:, 1:] * samples.SIDE_PX, its[:, 0]
             truth, is_thing = _truth(known[at], *things, logits[at, :, _SIDES:].sigmoid(), is_shown)
             is_free = ~is_thing & (truth[:, _SIDES:] == 0).any(1)
             suspicion = logits[at, :, _SIDES:].amax(1).sigmoid() ** 0.5

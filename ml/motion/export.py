@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import torch
-from torch import nn
 
 from ml import cards, exporting
 from ml.motion import features, network
@@ -12,10 +11,8 @@ from ml.motion.signals import Spec
 
 
 def to_onnx(trained: network.Network, spec: Spec) -> bytes:
-    """One example is any number of windows."""
-    windows = torch.zeros(1, 2, spec.length, features.channels(spec))
-    whole = nn.Sequential(trained, nn.Unflatten(0, (1, -1)))
-    return exporting.of(whole, {"windows": windows}, {"windows": [1]})
+    windows = torch.zeros(2, spec.length, features.channels(spec))
+    return exporting.of(trained, {"windows": windows}, {})
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,21 +11,20 @@ from torch.nn.functional import cross_entropy
 
 from ml.motion.lessons import Pool
 from ml.motion.network import Network
+from ml.training import DEVICE, Parts
 
-_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _PAPER_BATCH, _EPOCHS, _FLAT_EPOCHS, _STOP_AFTER = 128, 200, 7, 30
 
 
 def fit(network: Network, pool: Pool, steps: int, progress: Callable[[float], None]) -> Network:
     rng = np.random.default_rng(0)
     optimiser = torch.optim.AdamW(
-        network.to(_DEVICE).train().parameters(), weight_decay=0.05, fused=True
+        network.to(DEVICE).train().parameters(), weight_decay=0.05, fused=True
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps + 10, pct_start=0.15)
+    parts, loss_of = Parts(), partial(_loss, network, smoothing=0.03)
     for step in range(steps):
-        windows, classes = _tensors(*pool.varied(rng))
-        optimiser.zero_grad()
-        cross_entropy(network(windows), classes, label_smoothing=0.03).backward()
+        parts.backward(optimiser, loss_of, *_tensors(*pool.varied(rng)))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
         optimiser.step()
         schedule.step()
@@ -38,19 +38,19 @@ def as_paper(
     """On the windows as they are, until the loss on the `checked` people stops falling."""
     checked.scales = pool.scales
     (windows, classes), (others, theirs) = _tensors(*pool.plain()), _tensors(*checked.plain())
-    optimiser = torch.optim.Adam(network.to(_DEVICE).parameters(), 1e-3)
+    optimiser = torch.optim.Adam(network.to(DEVICE).parameters(), 1e-3)
     schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(
         optimiser, factor=0.75, patience=_FLAT_EPOCHS
     )
-    best, least, best_epoch = network, np.inf, 0
+    best, least, best_epoch, parts = network, np.inf, 0, Parts()
     for epoch in range(_EPOCHS):
         network.train()
         for some in torch.randperm(len(windows)).split(_PAPER_BATCH):
-            optimiser.zero_grad()
-            cross_entropy(network(windows[some]), classes[some]).backward()
+            parts.backward(optimiser, partial(_loss, network), windows[some], classes[some])
             optimiser.step()
-        with torch.no_grad():
-            said = torch.cat([network.eval()(some) for some in others.split(_PAPER_BATCH)])
+        network.eval()
+        checks = others.split(_PAPER_BATCH)
+        said = torch.cat([parts.forward(lambda x: [network(x)], some)[0] for some in checks])
         schedule.step(loss := cross_entropy(said, theirs).item())
         if loss < least:
             best, least, best_epoch = copy.deepcopy(network), loss, epoch
@@ -60,5 +60,9 @@ def as_paper(
     return best.cpu().eval()
 
 
+def _loss(network: Network, windows: Tensor, classes: Tensor, smoothing: float = 0) -> Tensor:
+    return cross_entropy(network(windows), classes, label_smoothing=smoothing)
+
+
 def _tensors(*arrays: np.ndarray) -> list[Tensor]:
-    return [torch.from_numpy(each).to(_DEVICE) for each in arrays]
+    return [torch.from_numpy(each) for each in arrays]

@@ -1,6 +1,6 @@
 """From a signal to spans of activity."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from ml import cards, runtime, spans
 from ml.motion import features, signals, wearing
 from ml.motion.classes import NOT_WORN, OTHER, walking
 from ml.motion.features import Vectors
-from ml.motion.signals import Indices, Resampled, Signal, Spec
+from ml.motion.signals import Indices, Resampled, Spec
 from ml.spans import Span
 
 SCALES = "scales"
@@ -27,7 +27,7 @@ _AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Recogniser:
-    logits: Callable[[Signal], NDArray[np.float32]]
+    session: runtime.Session
     spec: Spec
     labels: Sequence[str]
     scales: NDArray[np.float32]
@@ -83,7 +83,7 @@ class Recogniser:
             some = slice(at, at + _AT_ONCE)
             windows = signal.windows(firsts[some], self.spec.length)
             given = features.of(windows, self.spec, hanging[some], self.scales)
-            said[some] = log_softmax(self.logits(given), 1)
+            said[some] = log_softmax([x for x, *_ in self.session.run_each(zip(given))], 1)
         return said
 
     def _hanging(
@@ -116,6 +116,10 @@ class Recogniser:
         ]
 
 
+def session_of(onnx: bytes) -> runtime.Session:
+    return runtime.Session(onnx, batch=_AT_ONCE)
+
+
 def of(model: cards.Model) -> Recogniser:
     return _loaded(model.folder, model.card.sha256)
 
@@ -123,8 +127,6 @@ def of(model: cards.Model) -> Recogniser:
 @lru_cache(2)
 def _loaded(folder: Path, sha256: str) -> Recogniser:
     model = cards.load(folder, "motion")
-    card, session = model.card, runtime.Session(runtime.exported(model, "ml.motion.export"))
+    card, session = model.card, session_of(runtime.exported(model, "ml.motion.export"))
     scales = safetensors.numpy.load_file(folder / cards.WEIGHTS)[SCALES]
-    return Recogniser(
-        session.run, Spec(**card.input), card.labels, scales, card.thresholds["other"]
-    )
+    return Recogniser(session, Spec(**card.input), card.labels, scales, card.thresholds["other"])

@@ -1,5 +1,6 @@
 """Teaches a wearable model more activities, or a site's own way of doing them."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from ml.motion.network import PLACE, Network
 from ml.motion.signals import Spec
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
+from ml.training import DEVICE, Parts
 
 STEPS = 300
 RECIPE = replay.Recipe(replay.ONE_OF, PLACE)
@@ -61,11 +63,9 @@ def remembered(trained: Network, pool: Pool) -> dict[str, Any]:
     return memory.arrays(memory.joined(_felt(trained, pool, _REMEMBERED // BATCH)), PLACE)
 
 
-@torch.no_grad()
 def _felt(trained: Network, pool: Pool, steps: int) -> Iterator[Rows]:
-    rng = np.random.default_rng(1)
+    rng, parts, placed = np.random.default_rng(1), Parts(), copy.deepcopy(trained).to(DEVICE)
     for _ in range(steps):
         windows, classes = pool.varied(rng)
-        yield Rows(
-            *trained.described(torch.from_numpy(windows)), torch.eye(pool.other + 1)[classes]
-        )
+        inner, logits = parts.forward(placed.described, torch.from_numpy(windows))
+        yield Rows(inner, logits, torch.eye(pool.other + 1)[classes])

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from ml import cards, runtime, splits
+from ml import cards, splits
 from ml.cards import About, Model
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import ACC, GYRO, LINEAR, MAG
@@ -137,8 +137,8 @@ def taught(
             for is_kept in (False, True)
         )
         trained = fit.as_paper(fresh, pool, checked, progress)
-    logits = runtime.Session(export.to_onnx(trained, spec)).run
-    return trained, Recogniser(logits, spec, labels, pool.scales)
+    session = recognising.session_of(export.to_onnx(trained, spec))
+    return trained, Recogniser(session, spec, labels, pool.scales)
 
 
 def _crossed(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
-from itertools import count
+from itertools import batched, compress, count
 from pathlib import Path
 from typing import Any
 
@@ -51,30 +51,30 @@ class Listener:
 
     def scores(self, samples: Samples) -> Scores:
         """Smoothed, for each frame of a piece that is short enough to hear at once."""
-        sounding = _above(samples, _SILENT)
-        if not sounding.any():
-            return np.zeros((len(sounding), len(self.labels)), np.float32)
-        padded = np.pad(samples, (0, -len(samples) % (FRAME * rhythm.STRIDE)), mode="reflect")
-        raw = self.session.run(features.power_spectra(padded), rhythm.rhythm(padded))
-        return self.thresholds.smooth(raw[: len(sounding)]) * sounding[:, None]
+        return next(self._each_scores([samples]))
+
+    def _each_scores(self, pieces: Sequence[Samples]) -> Iterator[Scores]:
+        soundings = [_above(samples, _SILENT) for samples in pieces]
+        heard = self.session.run_each(map(_inputs, compress(pieces, map(np.any, soundings))))
+        for sounding in soundings:
+            if sounding.any():
+                yield self.thresholds.smooth(next(heard)[0][: len(sounding)]) * sounding[:, None]
+            else:
+                yield np.zeros((len(sounding), len(self.labels)), np.float32)
+
+    def _scored(self, blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Scores]]:
+        """Each window, without its margins."""
+        for some in self.session.batches.gathered(_windows(blocks)):
+            every = self._each_scores([wide for wide, _ in some])
+            for (wide, core), scores in zip(some, every, strict=True):
+                yield wide[core], scores[core.start // FRAME : core.stop // FRAME]
 
     def stream(self, blocks: Iterable[Samples]) -> Iterator[Stretch]:
         """Windows lie on a fixed grid, so the result does not depend on the blocks' sizes."""
         going: list[Span] = []
-        windows = _windows(blocks)
-        for first in count(0, _WINDOW * _WINDOWS_IN_A_STRETCH):
-            group = [
-                window for _, window in zip(range(_WINDOWS_IN_A_STRETCH), windows, strict=False)
-            ]
-            if not group:
-                return
-            samples = np.concatenate([wide[core] for wide, core in group])
-            scores = np.concatenate(
-                [
-                    self.scores(wide)[core.start // FRAME : core.stop // FRAME]
-                    for wide, core in group
-                ]
-            )
+        groups = batched(self._scored(blocks), _WINDOWS_IN_A_STRETCH, strict=False)
+        for first, group in zip(count(0, _WINDOW * _WINDOWS_IN_A_STRETCH), groups):
+            samples, scores = map(np.concatenate, zip(*group, strict=True))
             runs = spans.merge(
                 going + self.thresholds.candidates(scores, self.labels, first // FRAME)
             )
@@ -122,6 +122,11 @@ def analyse_file(
         done_s = stretch.end_s
         report(min(1, done_s / stated_s) if stated_s else 0)
     return {"duration_s": round(done_s, 3), "spans": [asdict(span) for span in spans.merge(found)]}
+
+
+def _inputs(samples: Samples) -> runtime.Inputs:
+    padded = np.pad(samples, (0, -len(samples) % (FRAME * rhythm.STRIDE)), mode="reflect")
+    return features.power_spectra(padded), rhythm.rhythm(padded)
 
 
 def _windows(blocks: Iterable[Samples]) -> Iterator[tuple[Samples, slice]]:

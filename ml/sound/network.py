@@ -105,7 +105,7 @@ class Crnn(nn.Module):
             with _quick(x):
                 x = self.features[_LOWER:](x)[..., 0].transpose(1, 2)
         else:
-            x = x.reshape(len(x), -1, _WIDTH)
+            x = x.reshape(x.shape[0], -1, _WIDTH)
         x = middle = functional.dropout(x.float(), 0.3, self.training)
         direct: Tensor | int = 0
         if self.shape.rhythm:

@@ -6,10 +6,11 @@ from itertools import islice
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ml.steps.lessons import Lesson, stretches
 from ml.steps.network import Network
+from ml.training import DEVICE, Parts
 
 _BATCH = 4
 _RATE = 1e-2
@@ -19,7 +20,7 @@ _SETTLES_AFTER = 0.8  # of the steps
 def fit(
     network: Network, lessons: Sequence[Lesson], steps: int, progress: Callable[[float], None]
 ) -> Network:
-    network.to("cuda" if torch.cuda.is_available() else "cpu").train()
+    network.to(DEVICE).train()
     loops = [_learning(each, lessons, steps, seed) for seed, each in enumerate(network.members)]
     threads = torch.get_num_threads()
     torch.set_num_threads(max(threads // len(loops), 1))
@@ -36,10 +37,7 @@ def fit(
 def _learning(
     member: nn.Module, lessons: Sequence[Lesson], steps: int, seed: int
 ) -> Iterator[None]:
-    device, shown = (
-        next(member.parameters()).device,
-        stretches(np.random.default_rng(seed), lessons),
-    )
+    shown, parts = stretches(np.random.default_rng(seed), lessons), Parts()
     optimiser = torch.optim.AdamW(
         member.parameters(), betas=(0.9, 0.99), weight_decay=0.1, fused=True
     )
@@ -47,14 +45,16 @@ def _learning(
         optimiser, _RATE, steps + 10, pct_start=0.15, cycle_momentum=False
     )
     counts = np.bincount(np.concatenate([each.classes[each.classes >= 0] for each in lessons]))
-    weights = torch.tensor(counts.clip(1) ** -0.4, dtype=torch.float32, device=device)
+    weights = torch.tensor(counts.clip(1) ** -0.4, dtype=torch.float32, device=DEVICE)
+
+    def loss_of(joints: Tensor, truth: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(member(joints), truth, weights, label_smoothing=0.02)
+
     for step in range(steps):
         if step == round(_SETTLES_AFTER * steps):
             _settle(member)
         batch = zip(*islice(shown, _BATCH), strict=True)
-        joints, truth = (torch.from_numpy(np.stack(each)).to(device) for each in batch)
-        optimiser.zero_grad()
-        nn.functional.cross_entropy(member(joints), truth, weights, label_smoothing=0.02).backward()
+        parts.backward(optimiser, loss_of, *(torch.from_numpy(np.stack(each)) for each in batch))
         optimiser.step()
         schedule.step()
         yield

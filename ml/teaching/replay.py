@@ -17,6 +17,7 @@ from ml.teaching import adapter as adapters
 from ml.teaching import memory as memories
 from ml.teaching.adapter import Adapter, Place
 from ml.teaching.memory import Rows
+from ml.training import DEVICE, Parts
 
 STAGE = "Teaching"
 _BATCH = 256
@@ -142,30 +143,37 @@ def _fit(
     progress: Callable[[float], None],
 ) -> None:
     steps = min(recipe.steps, len(site) // 4 + 1)
-    parent = copy.deepcopy(adapter).eval().requires_grad_(False)
+    parent = copy.deepcopy(adapter.to(DEVICE)).eval().requires_grad_(False)
     optimiser = torch.optim.AdamW(adapter.train().parameters(), weight_decay=0.3, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, recipe.rate, steps + 10, pct_start=0.1
     )
-    noise = torch.randn(8 * _BATCH, len(adapter.spread)) * recipe.noise * adapter.spread
+    noise = torch.randn(8 * _BATCH, len(adapter.spread)) * recipe.noise * adapter.spread.cpu()
 
-    def loss(rows: Rows, of_new: float) -> Tensor:
-        """Where nobody looked, the parent's word stands, or `of_new` for a class that it lacks."""
+    parts, is_new = Parts(), is_new.to(DEVICE)
+
+    def drawn(rows: Rows) -> list[Tensor]:
         batch, at = rows[torch.randint(len(rows), (_BATCH,))], int(torch.randint(7 * _BATCH, ()))
-        features, logits = batch.features.float(), batch.logits.float()
-        said = adapter(features + noise[at : at + _BATCH], logits)
+        return [batch.features, batch.logits, batch.truth, noise[at : at + _BATCH]]
+
+    def loss(batch: Sequence[Tensor], of_new: float) -> Tensor:
+        """Where nobody looked, the parent's word stands, or `of_new` for a class that it lacks."""
+        features, logits, given, shake = (each.float() for each in batch)
+        said = adapter(features + shake, logits)
         before = parent(features, logits).masked_fill(is_new, -30)
         chances = recipe.outputs.chances(before)
-        is_near = ((batch.truth - chances).abs() < recipe.tolerance) & ~is_new
-        is_kept = batch.truth.isnan() | is_near
-        truth = torch.where(is_kept, chances.masked_fill(is_new, of_new), batch.truth)
+        is_near = ((given - chances).abs() < recipe.tolerance) & ~is_new
+        is_kept = given.isnan() | is_near
+        truth = torch.where(is_kept, chances.masked_fill(is_new, of_new), given)
         drift = (chances * is_kept * (said - before).square()).sum(1)  # holds a sure answer too
-        return (recipe.outputs.loss(said, truth.float()) + recipe.hold * drift).mean()
+        return (recipe.outputs.loss(said, truth) + recipe.hold * drift).mean()
+
+    def of_both(*batch: Tensor) -> Tensor:
+        return loss(batch[:4], torch.nan) + recipe.memory_weight * loss(batch[4:], 0)
 
     for step in range(steps):
-        optimiser.zero_grad()
-        (loss(site, torch.nan) + recipe.memory_weight * loss(memory, 0)).backward()
+        parts.backward(optimiser, of_both, *drawn(site), *drawn(memory))
         optimiser.step()
         schedule.step()
         progress(step / steps)
-    adapter.eval()
+    adapter.cpu().eval()

@@ -64,7 +64,7 @@ def try_out(model: Model) -> None:
     elif sense == "tools":
         finder = import_module("ml.tools.finding").of(model)
         finder.named(picture, np.array([20.0, 20, 90, 90]), model.card.labels[0])
-        finder.in_frame(picture, 0.5)
+        finder.in_frames([picture], 0.5)
     else:
         guard = import_module("ml.excavation.guard")
         guard.Guard(guard.eyes(model), []).see(0, picture)

@@ -1,6 +1,6 @@
 """`siteportal analyze tools`: from a scan, a frame or photos to pins."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -91,13 +91,21 @@ def survey(
     least = model.card.thresholds["box"] if least is None else least
     finder, is_scan, chosen = finding.of(model), scan.kind == "scan", looks.moved(scan.shots)
 
-    def search(frame: int, view: View) -> list[Sighting]:
-        look = finder.in_frame if is_scan else finder.in_photo
-        tools = look(view.pixels, least * (_GLIMPSE if is_scan else 1))
-        return [*_tools(frame, view, tools, method), *_people(frame, view)]
+    def search(some: Sequence[tuple[int, View]]) -> list[Sighting]:
+        pictures = [view.pixels for _, view in some]
+        if is_scan:
+            found = finder.in_frames(pictures, least * _GLIMPSE)
+        else:
+            found = [finder.in_photo(pixels, least) for pixels in pictures]
+        return [
+            sighting
+            for (frame, view), tools in zip(some, found, strict=True)
+            for sighting in (*_tools(frame, view, tools, method), *_people(frame, view))
+        ]
 
     searches, faults, frames, outlooks, so_far = [], [], {}, {}, looks.Looks()
-    with ThreadPoolExecutor(finding.THREADS) as pool:
+
+    def fresh() -> Iterator[tuple[int, View]]:
         for done, frame in enumerate(chosen):
             if not done % _REPORTS_EVERY:
                 progress(done / len(chosen))
@@ -107,13 +115,17 @@ def survey(
                 faults.append(error)
                 continue
             if so_far.add(view):
-                searches.append(pool.submit(search, frame, view))
+                yield frame, view
                 frames[frame] = view.name, view.scale
                 if view.pose is not None and isinstance(its := view.depth, DepthImage):
                     every = len(its.ahead_m) // 48 + 1
                     coarse = replace(its, ahead_m=its.ahead_m[::every, ::every].copy())
                     outlooks[frame] = Outlook(view.pose, coarse, view.size)
             take(view)
+
+    with ThreadPoolExecutor(finding.THREADS) as pool:
+        for some in finder.detector.session.batches.gathered(fresh()) if is_scan else zip(fresh()):
+            searches.append(pool.submit(search, some))
             wait(searches[-_AHEAD - 1 : -_AHEAD])  # or every picture would be held
     sightings = [each for its in searches for each in its.result()]
     if not frames:

@@ -1,8 +1,8 @@
 """Tools in one picture: the detector proposes, and the classifier checks and outlines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -21,6 +21,8 @@ THREADS, TILE_PX = 2, 640
 _SIDES_PX = (224, 320, 448)
 _MOST_CHECKED = 60
 _OVERRULED = 0.7  # what a score counts for when the two networks name different tools
+
+Proposal = tuple[Floats, str, float]  # the detector's box, label and score
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,21 @@ class Finder:
             found += self._small(pixels, floor)
         return self._checked(pixels, boxes.joined(found), least)
 
-    def in_frame(self, pixels: Pixels, least: float) -> list[Tool]:
-        """In one pass, since a scan has other frames."""
-        return self._checked(pixels, self.detector.look(pixels, TILE_PX, _proposed(least)), least)
+    def in_frames(self, frames: Sequence[Pixels], least: float) -> list[list[Tool]]:
+        """In one pass each, since a scan has other frames."""
+        looks = self.detector.look_each(frames, TILE_PX, _proposed(least))
+        return [self._checked(*each, least) for each in zip(frames, looks, strict=True)]
 
     def named(self, pixels: Pixels, box: Floats, label: str, score: float = 1) -> Tool:
+        return self._each_named(pixels, [(box, label, score)])[0]
+
+    def _each_named(self, pixels: Pixels, proposals: Sequence[Proposal]) -> list[Tool]:
+        said = self.classifier.run_each([crops.cut(pixels, box)] for box, *_ in proposals)
+        return [self._tool(its, *each) for its, each in zip(said, proposals, strict=True)]
+
+    def _tool(self, said: runtime.Outputs, box: Floats, label: str, score: float) -> Tool:
         """The score is the geometric mean of the detector's and the classifier's."""
-        maps, outline = self.classifier.run_all(crops.cut(pixels, box))
+        maps, outline = said
         chances = softmax(maps.mean((1, 2)))[1:]
         best = int(chances.argmax())
         agreed = sum(
@@ -66,16 +76,15 @@ class Finder:
             label, float(np.sqrt(score * agreed)), box, heat / (heat.max() + 1e-9), expit(outline)
         )
 
-    def _fitted(self, pixels: Pixels, box: Floats, label: str, score: float) -> Tool:
+    def _fitted(self, pixels: Pixels, tool: Tool, score: float) -> Tool:
         """The detector boxes a taught class loosely, so that is boxed again, round its outline."""
-        tool = self.named(pixels, box, label, score)
         if tool.label in self.detector.rivals or tool.score < 0.1:
             return tool
         if (is_inside := examples.largest(tool.outline > 0.5)).sum() < 30:
             return tool
-        places = crops.places(box, len(is_inside))[is_inside]
+        places = crops.places(tool.box, len(is_inside))[is_inside]
         tight = np.r_[places.min(0), places.max(0)].clip(0, pixels.shape[1::-1] * 2)
-        is_same = boxes.iou(tight[None], box[None]).item() > 0.45  # and not some part of it
+        is_same = boxes.iou(tight[None], tool.box[None]).item() > 0.45  # and not some part of it
         return self.named(pixels, tight, tool.label, score) if is_same else tool
 
     def _small(self, pixels: Pixels, floor: float) -> Iterator[Boxes]:
@@ -84,9 +93,11 @@ class Finder:
             side = max(width, height) / across
             if across > 1 and side < 0.7 * TILE_PX:
                 return
-            for x, y in product(_starts(width, side), _starts(height, side)):
-                tile = pixels[y : y + round(side), x : x + round(side)]
-                found = self.detector.look(tile, TILE_PX, floor).moved(shift=(x, y))
+            corners = list(product(_starts(width, side), _starts(height, side)))
+            tiles = [pixels[y : y + round(side), x : x + round(side)] for x, y in corners]
+            looks = self.detector.look_each(tiles, TILE_PX, floor)
+            for (x, y), tile, within in zip(corners, tiles, looks, strict=True):
+                found = within.moved(shift=(x, y))
                 edges = np.array([x, y, x + tile.shape[1], y + tile.shape[0]])
                 is_cut = (abs(found.xyxy - edges) < side / 100) & (edges != (0, 0, width, height))
                 yield found[~is_cut.any(1) & (boxes.sizes(found.xyxy).max(1) < 0.35 * side)]
@@ -98,8 +109,9 @@ class Finder:
         is_same = (boxes.iou(found.xyxy, found.xyxy) > 0.55) & (contest[:, None] == contest)
         is_again = np.tril(is_same, -1).any(1)
         found = found[~is_again][:_MOST_CHECKED]
-        name = partial(self._fitted, pixels)
-        tools = map(name, found.xyxy, found.labels.tolist(), found.scores, strict=True)
+        proposals = list(zip(found.xyxy, found.labels.tolist(), found.scores, strict=True))
+        named = zip(self._each_named(pixels, proposals), found.scores, strict=True)
+        tools = [self._fitted(pixels, tool, score) for tool, score in named]
         kept: list[Tool] = []
         for tool in sorted(tools, key=lambda each: -each.score):
             if tool.score >= least and not any(_is_part(tool, other) for other in kept):

@@ -14,11 +14,11 @@ from torch.utils.data import Dataset, default_collate
 from ml.datasets import BACKGROUND
 from ml.detection import boxes, learning, samples
 from ml.detection.boxes import Floats, Pixels
-from ml.detection.learning import DEVICE
 from ml.tools import crops, examples
 from ml.tools.classifier import Classifier
 from ml.tools.examples import Mask, Outlined
 from ml.tools.scenes import Scenes
+from ml.training import DEVICE
 
 BATCH = {"cpu": 16, "cuda": 64}[DEVICE]
 _MASK_PX = crops.SIDE_PX // 2
@@ -105,8 +105,7 @@ def fit(
     progress: Callable[[float], None],
     is_trained: bool,
 ) -> Classifier:
-    def loss_of(batch: list[Tensor]) -> Tensor:
-        pixels, classes, masks, known = (each.to(DEVICE) for each in batch)
+    def loss_of(pixels: Tensor, classes: Tensor, masks: Tensor, known: Tensor) -> Tensor:
         with learning.quickly():
             maps, outlines = network(pixels)
         named = functional.cross_entropy(maps.float().mean((2, 3)), classes, label_smoothing=0.03)

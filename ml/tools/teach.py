@@ -12,13 +12,14 @@ from ml.detection import fit as detection
 from ml.detection import network
 from ml.detection import teach as detector
 from ml.detection.datasets import Photo
-from ml.detection.learning import DEVICE, keep_freed_memory
+from ml.detection.learning import keep_freed_memory
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
 from ml.teaching.replay import part
 from ml.tools import classifier, examples, fit, scenes
 from ml.tools.classifier import PLACE, Classifier
 from ml.tools.scenes import Scenes
+from ml.training import DEVICE, Parts
 
 STEPS = 200
 RECIPE = replay.Recipe(replay.ONE_OF, PLACE, memory_weight=1, noise=0.6, tolerance=0.4)
@@ -64,5 +65,7 @@ def remembered(
 def _named(namer: Classifier, source: Scenes, labels: Sequence[str], steps: int) -> Iterator[Rows]:
     keep_freed_memory()
     namer.to(DEVICE, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    parts = Parts()
     for pixels, classes, *_ in fit.batches(source, [], labels, steps):
-        yield Rows(*namer.described(pixels.to(DEVICE)), torch.eye(len(labels) + 1)[classes])
+        inner, logits = parts.forward(namer.described, pixels)
+        yield Rows(inner, logits, torch.eye(len(labels) + 1)[classes])

@@ -16,7 +16,6 @@ from ml.detection import fit as detection
 from ml.detection import network, samples
 from ml.detection.boxes import Floats
 from ml.detection.datasets import Photo
-from ml.detection.learning import DEVICE
 from ml.detection.teach import remembered
 from ml.errors import BadInputError
 from ml.teaching import replay
@@ -25,6 +24,7 @@ from ml.tools.classes import LABELS
 from ml.tools.classifier import Classifier
 from ml.tools.examples import Outlined
 from ml.tools.scenes import Scenes
+from ml.training import DEVICE, Parts
 
 TRUNK = "tf_efficientnet_b1.ns_jft_in1k"
 STEPS = {cards.PRETRAINED: 3000, "further": 300}
@@ -167,13 +167,12 @@ def _unlike_the_held(namer: Classifier, unboxed: list[Outlined], its: Material) 
         return unboxed
 
     def looks(pictures: Sequence[np.ndarray]) -> Floats:
-        side, found = crops.SIDE_PX, []
+        side, found, parts = crops.SIDE_PX, [], Parts()
         for at in range(0, len(pictures), fit.BATCH):
             some = [samples.squared(each, side) for each in pictures[at : at + fit.BATCH]]
-            given = torch.from_numpy(np.stack(some)).to(DEVICE).permute(0, 3, 1, 2)
-            with torch.no_grad():
-                found.append(namer.trunk(namer.scaling(given.float())))
-        return torch.nn.functional.normalize(torch.cat(found)).cpu().numpy()
+            given = torch.from_numpy(np.stack(some)).permute(0, 3, 1, 2)
+            found += parts.forward(lambda x: [namer.trunk(namer.scaling(x.float()))], given)
+        return torch.nn.functional.normalize(torch.cat(found)).numpy()
 
     namer.to(DEVICE).eval()
     boxed = looks([photo.picture.pixels for photo in its.learnt + its.held])

@@ -1,5 +1,5 @@
 // Boxes on a photo, or on the frames of a clip.
-import { canvas, clamp, editor, example, mediaUrl, say } from "./editor.js";
+import { areaOf, canvas, clamp, editor, example, mediaUrl, say } from "./editor.js";
 import { follower } from "./following.js";
 
 const [picture, position] = [canvas.querySelector("img"), document.getElementById("position")];
@@ -11,7 +11,10 @@ const page = editor({
   shape: (box) => ({ frame, box }),
   isLargeEnough: ({ box: [x1, y1, x2, y2] }) => Math.min(x2 - x1, y2 - y1) >= NUDGE / 2,
   describe: ({ box }) => `${Math.round(50 * (box[0] + box[2]))}% across, ${Math.round(50 * (box[1] + box[3]))}% down`,
-  drawn: () => position && (position.textContent = `Frame ${frame + 1} of ${example.frames}`),
+  drawn() {
+    if (position) position.textContent = `Frame ${frame + 1} of ${example.frames}`;
+    placeNames();
+  },
 });
 const { state } = page;
 
@@ -28,10 +31,24 @@ function nudge(x, y, { shiftKey }) {
   if (box[2] - box[0] >= NUDGE && box[3] - box[1] >= NUDGE) page.change(() => (mark.box = box));
 }
 
-function overlap(a, b) {
-  const area = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
-  const both = area(a.map((edge, n) => (n < 2 ? Math.max : Math.min)(edge, b[n])));
-  return both / (area(a) + area(b) - both);
+const shared = (a, b) => areaOf(a.map((edge, n) => (n < 2 ? Math.max : Math.min)(edge, b[n])));
+const overlap = (a, b) => shared(a, b) / (areaOf(a) + areaOf(b) - shared(a, b));
+
+/** Each at the corner of its box where it covers least of the others. The smallest box chooses first. */
+function placeNames() {
+  const taken = [];
+  const cost = (spot) => taken.reduce((sum, each) => sum + shared(each, spot), 0);
+  const places = [...canvas.querySelectorAll(".mark")].reverse().map((mark) => {
+    const { offsetLeft: x, offsetTop: y, offsetWidth, offsetHeight, firstChild: name } = mark;
+    const [width, height] = [name.offsetWidth, name.offsetHeight];
+    const spots = [y - height, y + offsetHeight, y, y + offsetHeight - height].flatMap((top) =>
+      [x, x + offsetWidth - width].map((left) => [clamp(left, 0, canvas.clientWidth - width), clamp(top, 0, canvas.clientHeight - height)]),
+    );
+    const best = spots.map(([left, top]) => [left, top, left + width, top + height]).reduce((a, b) => (cost(b) < cost(a) ? b : a));
+    taken.push(best);
+    return [name, { left: `${best[0] - x - mark.clientLeft}px`, top: `${best[1] - y - mark.clientTop}px` }];
+  });
+  for (const [name, place] of places) Object.assign(name.style, place);
 }
 
 /** Into each later frame, in place of any box that is there, until the thing is lost. */
@@ -70,4 +87,5 @@ Object.assign(page.keys, {
 });
 picture.addEventListener("load", () => (state.seen = [...new Set([...state.seen, frame])]));
 picture.addEventListener("error", () => say("The picture could not be loaded.", true));
+new ResizeObserver(placeNames).observe(canvas);
 open(0);

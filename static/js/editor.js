@@ -11,6 +11,7 @@ export const canvas = document.getElementById("canvas");
 export const mediaUrl = (part) => `${root.dataset.media}?part=${part}`;
 export const spoken = (label) => (label === "background" ? "Nothing" : label[0].toUpperCase() + label.slice(1).replaceAll("_", " "));
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+export const areaOf = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
 
 export function say(text, isFault = false) {
   Object.assign(said, { textContent: text, className: isFault ? "problem" : "muted" });
@@ -32,7 +33,8 @@ export function editor(view) {
   function draw() {
     palette.replaceChildren(...labels.map((each, at) => classButton(each, at)));
     for (const each of canvas.querySelectorAll(".mark")) each.remove();
-    canvas.append(...shown().map(markButton));
+    const largestFirst = shown().sort((a, b) => areaOf(view.box(b)) - areaOf(view.box(a))); // so that none is buried
+    canvas.append(...largestFirst.map(markButton));
     view.drawn();
   }
 

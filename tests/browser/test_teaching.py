@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from ml.media import clips
 from ml.spans import Span
-from tests import sounds, teaching
+from tests import sounds, teaching, walls
 from tests.running import until
 
 
@@ -69,6 +69,25 @@ def test_a_new_sound_is_taught_compared_and_promoted(owners_page, site, tmp_path
 def heard(site, content):
     site.finished(recording := site.upload(content))
     return [label for label, *_ in site.spans(recording)]
+
+
+def test_a_box_inside_another_can_be_clicked_and_its_name_read(owners_page, site):
+    site.upload(walls.photo(), "a.jpg", None, "teaching-uploads", sense="excavation")
+    (example,) = until(
+        lambda: [e for e in site.get("examples/").json()["results"] if e["is_ready"]]
+    )
+    boxes = {"cabin": [0.2, 0.2, 0.4, 0.5], "excavator": [0.2, 0.2, 0.9, 0.9]}
+    marks = [{"label": label, "frame": 0, "box": box} for label, box in boxes.items()]
+    site.patch(f"examples/{example['id']}/", json={"marks": marks}).raise_for_status()
+    page = owners_page()
+    page.goto(f"{site.pages}examples/{example['id']}/")
+    for label in ("excavator", "cabin"):
+        page.locator(f".mark[data-label={label}]").click()
+        expect(page.locator("#said")).to_contain_text(label.title())
+    first, second = (name.bounding_box() for name in page.locator(".mark span").all())
+    assert abs(first["y"] - second["y"]) > first["height"] - 1 or (
+        abs(first["x"] - second["x"]) > first["width"] - 1
+    )
 
 
 def test_a_box_is_drawn_and_carried_through_a_clip(owners_page, site, tmp_path):

@@ -16,9 +16,15 @@ from apps.teaching.subjects import SUBJECTS
 from apps.web.forms import act, paginate
 
 
+def gather_for(request: PortalRequest) -> None:
+    """Not for a live refresh: it reads every decision, and a running job asks twice a second."""
+    if not request.htmx:
+        gathering.gather(request.project)
+
+
 @only(Right.DECIDE)
 def queue(request: PortalRequest, **_: str) -> HttpResponse:
-    gathering.gather(request.project)
+    gather_for(request)
     state = request.GET.get("state", "") if request.GET.get("state") in Example.State else "waiting"
     subject, rows = SUBJECTS.get(request.GET.get("sense", "")), examples.open_to(request)
     rows = rows.filter(state=state, **{"sense": subject.key} if subject else {})

@@ -13,17 +13,18 @@ from apps.accounts.access import Right
 from apps.projects.gate import PortalRequest
 from apps.recordings import senses
 from apps.recordings.models import SiteModel
-from apps.teaching import choosing, examples, gathering, planning, wording
+from apps.teaching import choosing, examples, planning, wording
 from apps.teaching.api.models import subject_of
 from apps.teaching.models import Example, Parcel, Training
 from apps.teaching.subjects import SUBJECTS
+from apps.teaching.views.examples import gather_for
 from apps.web.forms import act, paginate
 
 _MOST_CHANGES = 50
 
 
 def models(request: PortalRequest, **_: str) -> HttpResponse:
-    gathering.gather(request.project)
+    gather_for(request)
     waiting = Counter(_waiting(request).values_list("sense", flat=True))
     context = {
         "tiles": [
@@ -45,7 +46,7 @@ def teach(request: PortalRequest, sense: str, **_: str) -> HttpResponse:
             "again": (choosing.analyse_again, "Past recordings are being analysed again."),
         }.get(request.POST.get("value", ""), (choosing.train, "Training has begun."))
         return act(request, partial(service, *where), done)
-    gathering.gather(request.project)
+    gather_for(request)
     unready = (
         examples.open_to(request)
         .filter(sense=sense, is_ready=False)

@@ -4,10 +4,12 @@ import copy
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
@@ -101,20 +103,31 @@ def weak_truth(truth: Tensor) -> Tensor:
     return torch.where((truth == 1).any(dim=1), 1, truth.amax(dim=1))
 
 
+def stacked(
+    mixer: augment.Mixer,
+    count: int,
+    device: torch.device,
+    altered: Callable[[NDArray], NDArray] = lambda mel: mel,
+) -> tuple[Tensor, ...]:
+    """New scenes as a batch: their mel power, their rhythm and their truth."""
+    scenes = [mixer.scene() for _ in range(count)]
+    return tuple(
+        torch.from_numpy(np.stack(arrays)).to(device)
+        for arrays in (
+            [altered(features.mel_power(scene.samples)) for scene in scenes],
+            [rhythm.rhythm(scene.samples) for scene in scenes],
+            [scene.truth for scene in scenes],
+        )
+    )
+
+
 @torch.no_grad()
 def _lessons(
     mixer: augment.Mixer, teacher: Crnn, untaught: Sequence[bool], recipe: Recipe
 ) -> tuple[Tensor, ...]:
     """A batch of new scenes: the network's input, their rhythm, their truth, the trunk's view."""
-    scenes = [mixer.scene() for _ in range(recipe.batch)]
-    mel, beats, truth = (
-        torch.from_numpy(np.stack(arrays)).to(teacher.mel.device)
-        for arrays in (
-            [augment.spec_augment(features.mel_power(s.samples), mixer.rng) for s in scenes],
-            [rhythm.rhythm(scene.samples) for scene in scenes],
-            [scene.truth for scene in scenes],
-        )
-    )
+    masked = partial(augment.spec_augment, rng=mixer.rng)
+    mel, beats, truth = stacked(mixer, recipe.batch, teacher.mel.device, masked)
     if recipe.from_scratch:
         return mel, beats, truth, truth
     x = torch.cat([teacher.lower(few) for few in mel.split(4)])  # a few fit the CPU's cache

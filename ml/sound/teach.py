@@ -12,7 +12,7 @@ from numpy.random import Generator
 from ml import cards
 from ml.datasets import Example
 from ml.media.audio import SAMPLE_RATE_HZ
-from ml.sound import augment, clips, features, rhythm, weights
+from ml.sound import augment, clips, fit, weights
 from ml.sound.clips import Clip
 from ml.sound.network import PLACE, Crnn
 from ml.teaching import memory, replay
@@ -66,15 +66,7 @@ def _heard(
     rng: Generator = np.random.default_rng(0)
     mixer = augment.Mixer(cuts, labels, 0.15, rng)
     for step in range(steps):
-        scenes = [mixer.scene() for _ in range(_SCENES)]
-        mel, beats, truth = (
-            torch.from_numpy(np.stack(arrays)).to(network.mel.device)
-            for arrays in (
-                [features.mel_power(scene.samples) for scene in scenes],
-                [rhythm.rhythm(scene.samples) for scene in scenes],
-                [scene.truth for scene in scenes],
-            )
-        )
+        mel, beats, truth = fit.stacked(mixer, _SCENES, network.mel.device)
         lower = torch.cat([network.eval().lower(few) for few in mel.split(4)])
         inner, logits = network.described(lower, beats, (1, 2)[step % 2])
         kept = np.arange(_SCENES)[:, None], rng.integers(augment.FRAMES, size=(_SCENES, frames))

@@ -145,6 +145,12 @@ def unseen[Some: Grouped](model: Model, examples: Sequence[Some]) -> list[Some]:
     return [each for each in examples if is_unseen(model, each)]
 
 
+def to_test[Some: Grouped](model: Model, examples: Sequence[Some]) -> list[Some]:
+    if not (others := unseen(model, examples)):
+        raise BadInputError("The model was trained on every group here, so none can test it.")
+    return others
+
+
 def is_unseen(model: Model, example: Grouped) -> bool:
     return example.group not in model.card.groups and example.session not in model.card.sessions
 

@@ -52,13 +52,6 @@ def pixels_of(path: Path) -> Pixels:
         raise BadInputError(f"{path}: {error}") from error
 
 
-def unseen(groups: Collection[str], photos: Sequence[Photo]) -> list[Photo]:
-    """Those outside the `groups` that a model was trained on."""
-    if not (others := [photo for photo in photos if photo.group not in groups]):
-        raise BadInputError("The model was trained on every group here, so none can test it.")
-    return others
-
-
 def load(folders: Sequence[Path], empty_means: Collection[str]) -> list[Photo]:
     """Each folder is a data set, or holds several.
 

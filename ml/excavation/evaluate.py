@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from ml.cards import Model
+from ml.cards import Model, to_test
 from ml.detection import datasets
 from ml.detection.boxes import Boxes
 from ml.detection.datasets import Photo, Picture
@@ -32,9 +32,7 @@ def on_folders(
     photos = photos_in(folders)
     figures = on_photos(model, photos, progress)
     if rendered:
-        backdrops = Backdrops(
-            [photo.picture for photo in datasets.unseen(model.card.groups, photos)]
-        )
+        backdrops = Backdrops([photo.picture for photo in to_test(model, photos)])
         figures["rendered"] = trials.run(model, machines.found_in(folders), backdrops, progress)
     return figures
 
@@ -43,7 +41,7 @@ def on_photos(
     model: Model, photos: Sequence[Photo], progress: Callable[[str, float], None]
 ) -> dict[str, Any]:
     """As `analyze` sees a photo, and in the one pass that a frame of video gets."""
-    detector, tested = Detector.of(model), datasets.unseen(model.card.groups, photos)
+    detector, tested = Detector.of(model), to_test(model, photos)
     pictures, studied, glanced = [photo.picture for photo in tested], [], []
     for done, picture in enumerate(pictures):
         progress("Scoring the detector", done / len(pictures))

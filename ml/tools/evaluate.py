@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.cards import Model
-from ml.detection import datasets
+from ml.cards import Model, to_test
 from ml.detection.scoring import average_precision
 from ml.media import scans
 from ml.simulate import rooms, tools
@@ -30,7 +29,7 @@ def on_folders(
     model: Model, folders: Sequence[Path], progress: Progress, rendered: bool = False
 ) -> dict[str, Any]:
     photos = examples.photos_in(folders)
-    tested = [examples.outlined(each) for each in datasets.unseen(model.card.groups, photos)]
+    tested = [examples.outlined(each) for each in to_test(model, photos)]
     figures = {"photos": len(tested), "left_out": len(photos) - len(tested)}
     figures |= on_photos(model, tested, progress)
     return figures | ({"rooms": in_rooms(model, progress)} if rendered else {})

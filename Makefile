@@ -6,7 +6,7 @@ PIP := $(BIN)/pip install --no-compile -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser rtsp-server mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest lint install browser servers mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -14,7 +14,7 @@ run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--l
 test: lint pytest  ## Every check that CI runs
 
 # Three at a time on two cores, since the tests with real processes mostly wait.
-pytest: .venv/installed-dev browser rtsp-server mqtt-broker
+pytest: .venv/installed-dev browser servers mqtt-broker
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
@@ -26,7 +26,7 @@ lint: .venv/installed-dev
 soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
 	$(BIN)/pytest -s benchmarks/soak.py
 
-soak-cameras: .venv/installed-dev rtsp-server  ## Four 720p cameras for 30 minutes
+soak-cameras: .venv/installed-dev servers  ## Four 720p cameras for 30 minutes
 	$(BIN)/pytest -s benchmarks/four_cameras.py
 
 load: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
@@ -78,8 +78,9 @@ browser: | .venv/system-packages
 mqtt-broker: | browser
 	@sh scripts/need-package mosquitto mosquitto /usr/sbin/mosquitto
 
-rtsp-server: | $(BIN)/pip
-	@sh scripts/need-mediamtx "$(CURDIR)/.venv/mediamtx"
+servers: | $(BIN)/pip
+	@sh scripts/need-conda "$(CURDIR)/.venv/servers" mediamtx:mediamtx=1.17.1 initdb:postgresql=18 \
+		valkey-server:valkey-server weed:seaweedfs=4.18 caddy:caddy docker-compose:docker-compose
 
 $(BIN)/pip: .python-version
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || { echo "SitePortal needs Python 3.14. Install it, or name it: make PYTHON=/path/to/python"; exit 1; }

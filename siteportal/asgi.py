@@ -2,9 +2,7 @@
 
 import warnings
 
-from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
-from channels.security.websocket import AllowedHostsOriginValidator
 from django.core.asgi import get_asgi_application
 
 import siteportal.celery  # noqa: F401  (chooses the settings, and is where jobs are sent)
@@ -16,9 +14,4 @@ http = get_asgi_application()
 
 from siteportal.urls import sockets  # noqa: E402  (needs the apps loaded)
 
-application = ProtocolTypeRouter(
-    {
-        "http": http,
-        "websocket": AllowedHostsOriginValidator(AuthMiddlewareStack(URLRouter(sockets))),
-    }
-)
+application = ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})

@@ -1,10 +1,79 @@
-"""One supervised process: `-m siteportal.child web ENDPOINT`, `worker QUEUES` or `service NAME`."""
+"""One process of a portal. The launcher starts each as `-m siteportal.child ROLE [ARGUMENT]`."""
 
 import os
 import signal
 import sys
 import threading
 import warnings
+from contextlib import suppress
+
+import django
+
+
+def serve(role: str, argument: str = "") -> None:
+    """The argument is the web's endpoint, or a worker's queues."""
+    if role == "web":
+        import daphne.server  # noqa: F401  (first: it installs Twisted's reactor)
+    import siteportal.celery  # noqa: F401  (chooses the settings, and is where jobs are sent)
+
+    django.setup()
+    from apps.jobs import processes
+
+    try:
+        {"web": _web, "worker": _worker, "watcher": _watcher, "courier": _courier}[role](argument)
+    finally:
+        with suppress(django.db.Error):
+            processes.leave()
+
+
+def _web(endpoint: str) -> None:
+    from apps.jobs import processes
+    from apps.live.consumer import LiveConsumer
+    from siteportal import server
+
+    processes.keep_beating("web", load=lambda: len(LiveConsumer.open))
+    server.serve(endpoint)
+
+
+def _worker(queues: str) -> None:
+    from celery.exceptions import SecurityWarning
+
+    from apps.jobs import processes, worker
+    from ml import devices
+    from siteportal.celery import app
+
+    # Its warning is about pickled messages, and only JSON is accepted.
+    warnings.simplefilter("ignore", SecurityWarning)
+    processes.keep_beating("worker", queues=lambda: queues, device=devices.name)
+    worker.start(queues.split(","))
+    # One job at a time in this very process: forking after a model has run hangs.
+    lone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", f"--queues={queues}", *lone])
+
+
+def _watcher(_: str) -> None:
+    from apps.watch.service import Watcher
+
+    Watcher().run(_stopping())
+
+
+def _courier(_: str) -> None:
+    from apps.alerts.courier import Courier
+    from apps.jobs import processes
+    from apps.operations import chores
+
+    stopping = _stopping()
+    os.environ["no_proxy"] = "*"  # a proxy would hide the address that the policy must see
+    processes.keep_beating("courier")
+    chores.start()
+    Courier().run(stopping)
+
+
+def _stopping() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
 
 
 def _follow_launcher() -> None:
@@ -13,47 +82,6 @@ def _follow_launcher() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _serve(name: str) -> None:
-    import django
-
-    import siteportal.celery  # noqa: F401 (the watcher queues jobs)
-
-    django.setup()
-    stopping = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    if name == "watcher":
-        from apps.watch.service import Watcher
-
-        Watcher().run(stopping)
-    else:
-        from apps.alerts.courier import Courier
-        from apps.uptime import vigil
-
-        os.environ["no_proxy"] = "*"  # a proxy would hide the address that the policy must see
-        vigil.start()
-        Courier().run(stopping)
-
-
-def main(role: str, argument: str) -> None:
-    threading.Thread(target=_follow_launcher, daemon=True).start()
-    if role == "web":
-        from siteportal.server import serve
-
-        serve(argument)
-    elif role == "service":
-        _serve(argument)
-    else:
-        from celery.exceptions import SecurityWarning
-
-        from siteportal.celery import app
-
-        # Its warning is about pickled messages, and only JSON is accepted.
-        warnings.simplefilter("ignore", SecurityWarning)
-
-        # One job at a time in this very process: forking after a model has run hangs.
-        lone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-        app.worker_main(["--quiet", "worker", f"--queues={argument}", *lone])
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    threading.Thread(target=_follow_launcher, daemon=True).start()
+    serve(*sys.argv[1:])

@@ -13,7 +13,8 @@ from ml import cards
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import PER_G, POSITIONS
 from ml.teaching.senses import SENSES
-from siteportal import datadir, printing
+from siteportal import operating, printing
+from siteportal.operating import data_dir_option
 
 _ONLY_FOR = {
     **dict.fromkeys(("folds", "as_paper"), ("sound", "motion", "steps")),
@@ -59,12 +60,6 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 rendered_option = click.option(
     "--rendered", is_flag=True, help="Also try it on 2 hours of rendered video, or in 10 rooms."
 )
-data_dir_option = click.option(
-    "--data-dir",
-    type=_NEW_FOLDER,
-    default=datadir.chosen,
-    help=f"Where the database, files and keys are. Default: ./{datadir.DEFAULT}",
-)
 
 
 def _model(folder: Path | None, sense: str) -> cards.Model:
@@ -73,7 +68,7 @@ def _model(folder: Path | None, sense: str) -> cards.Model:
     return cards.load(folder, sense) if folder else cards.starter(sense)
 
 
-@click.group(cls=Commands)
+@click.group(cls=Commands, commands=operating.COMMANDS)
 @click.version_option(package_name="siteportal")
 def main() -> None:
     """SitePortal watches construction sites."""
@@ -131,26 +126,6 @@ def autostart(remove: bool, **options: Any) -> None:
 def fetch() -> None:
     """Download the pose model, which finds skeletons in video."""
     click.echo(import_module("ml.pose.blazepose").fetch())
-
-
-@main.command("password-link")
-@click.argument("email")
-@data_dir_option
-def password_link(email: str, data_dir: Path) -> None:
-    """Print a link with which a person can set a new password."""
-    from django.core.exceptions import ValidationError
-
-    from siteportal import launcher
-
-    if not (data_dir / "portal.sqlite3").exists():
-        raise click.ClickException(f"There is no portal in {data_dir}. Try --data-dir.")
-    launcher.load_django(data_dir.resolve())
-    from apps.accounts import services
-
-    try:
-        click.echo(services.password_link(email))
-    except ValidationError as error:
-        raise click.ClickException(" ".join(error.messages)) from error
 
 
 @main.command()

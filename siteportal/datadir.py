@@ -5,17 +5,22 @@ import secrets
 from pathlib import Path
 
 DEFAULT = "siteportal-data"
+DATABASE, LOCK, MOVED = "portal.sqlite3", "running.lock", "moved"
 
 
 def chosen() -> Path:
     return Path(os.environ.get("SITEPORTAL_DATA_DIR", DEFAULT)).resolve()
 
 
-def prepare(folder: Path) -> None:
+def is_cluster() -> bool:
+    return bool(os.environ.get("DATABASE_URL"))
+
+
+def prepare(folder: Path, makes_key: bool = True) -> None:
     """Make the folder and its secret key, readable by this user alone."""
     os.umask(0o077)
     (folder / "queue").mkdir(parents=True, exist_ok=True)
-    if not remembered(folder, "secret-key"):
+    if makes_key and not remembered(folder, "secret-key"):
         (folder / "secret-key").write_text(secrets.token_urlsafe(48))
 
 

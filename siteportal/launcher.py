@@ -4,24 +4,27 @@ import os
 import signal
 import socket
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import django
 from click import ClickException
-from django.core.exceptions import ValidationError
-from django.core.management import call_command
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.db import connection
 from filelock import FileLock, Timeout
 
+from apps.files.errors import outage
 from siteportal import address as addresses
-from siteportal import certificates, datadir, supervisor
+from siteportal import certificates, datadir, logs, supervisor
 from siteportal.address import Address
 
 
 def up(folder: Path, address: Address, cert: Path | None, key: Path | None, demo: bool) -> None:
-    try:
+    with plain_errors():
         datadir.prepare(folder)
-        with FileLock(folder / "running.lock", timeout=0):
+        with FileLock(folder / datadir.LOCK, timeout=0):
             addresses.check_free(address)
             if address.url.startswith("https") and not cert:
                 cert, authority = certificates.issue(folder / "tls", address.hosts)
@@ -30,18 +33,47 @@ def up(folder: Path, address: Address, cert: Path | None, key: Path | None, demo
             (folder / "public-url").write_text(address.url)
             (folder / "hosts").write_text("\n".join(address.hosts))
             load_django(folder)
-            call_command("migrate", verbosity=0)
-            greeting = f"SitePortal is ready at {address.url}\nIts data is in {folder}"
-            _supervise(address, endpoint, greeting + _first_start(demo))
-    except Timeout:
+            greeting = f"SitePortal is ready at {settings.PUBLIC_URL}\nIts data is in {folder}"
+            _supervise(address, endpoint, greeting + set_up(demo))
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Timeout as error:
+        folder = Path(error.lock_file).parent
         raise ClickException(f"A portal is already running on {folder}.") from None
     except PermissionError as error:
         raise ClickException(f"Cannot write to {error.filename}. Try --data-dir.") from error
+    except ValidationError as error:
+        raise ClickException(" ".join(error.messages)) from error
+    except (OSError, django.db.Error, ImproperlyConfigured) as error:
+        raise ClickException(logs.without_secrets(f"{outage(error)} {error}".strip())) from error
+
+
+def set_up(demo: bool) -> str:
+    """Returns what to tell the operator."""
+    from apps.operations import database
+
+    if datadir.is_cluster() and _is_left_behind(settings.DATA_DIR):
+        raise ClickException(
+            f"DATABASE_URL is set, but {settings.DATA_DIR} holds an embedded portal. Unset it, or "
+            "bring that portal over with `siteportal move`."
+        )
+    database.prepare()
+    return _first_start(demo)
+
+
+def _is_left_behind(folder: Path) -> bool:
+    return (folder / datadir.DATABASE).exists() and not (folder / datadir.MOVED).exists()
 
 
 def load_django(folder: Path) -> None:
     os.environ["SITEPORTAL_DATA_DIR"] = str(folder)
     os.environ["DJANGO_SETTINGS_MODULE"] = "siteportal.settings"
+    if not (os.environ.get("SITEPORTAL_SECRET_KEY") or datadir.remembered(folder, "secret-key")):
+        raise ClickException("Set SITEPORTAL_SECRET_KEY, to the same for every process.")
     import siteportal.celery  # noqa: F401  (where jobs are sent)
 
     django.setup()
@@ -76,8 +108,8 @@ def _supervise(address: Address, endpoint: str, greeting: str) -> None:
         supervisor.Child("worker", "live"),
         supervisor.Child("worker", "analysis"),
         supervisor.Child("worker", "training"),
-        supervisor.Child("service", "watcher"),
-        supervisor.Child("service", "courier"),
+        supervisor.Child("watcher"),
+        supervisor.Child("courier"),
     ]
     for child in children:
         child.start()

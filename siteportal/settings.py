@@ -3,11 +3,12 @@
 from importlib.resources import files
 from ipaddress import ip_network
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 
-from siteportal import datadir
+from siteportal import datadir, logs
 
 env = environ.Env()
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -16,18 +17,35 @@ MEDIA_ROOT = DATA_DIR / "files"
 SECRET_KEY = env.str("SITEPORTAL_SECRET_KEY", "") or datadir.remembered(DATA_DIR, "secret-key")
 
 # `siteportal up` writes both files at each start, so that every process agrees on them.
-PUBLIC_URL = datadir.remembered(DATA_DIR, "public-url") or "http://127.0.0.1:8000"
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", *datadir.remembered(DATA_DIR, "hosts").split()]
+PUBLIC_URL = (
+    env.str("SITEPORTAL_PUBLIC_URL", "").rstrip("/")
+    or datadir.remembered(DATA_DIR, "public-url")
+    or "http://127.0.0.1:8000"
+)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", urlsplit(PUBLIC_URL).hostname or ""]
+ALLOWED_HOSTS += datadir.remembered(DATA_DIR, "hosts").split()
 OWN_AUTHORITY = env.str("SITEPORTAL_OWN_AUTHORITY", "")
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = urlsplit(PUBLIC_URL).scheme == "https"
 # Browsers keep a secure cookie from being replaced over plain HTTP, so each has its own name.
 SESSION_COOKIE_NAME = "__Secure-session" if SESSION_COOKIE_SECURE else "sessionid"
 CSRF_COOKIE_NAME = "__Secure-csrf" if SESSION_COOKIE_SECURE else "csrftoken"
+SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86400, True
+SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = SESSION_COOKIE_SECURE, ["^(healthz|livez|metrics)$"]
+# To be preloaded is for a domain's owner to choose.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("SITEPORTAL_PROXIES", 0)
+if ALLAUTH_TRUSTED_PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = "HTTP_X_FORWARDED_PROTO", "https"
+REQUESTS_A_MINUTE = env.int("SITEPORTAL_REQUESTS_A_MINUTE", 6000)
+METRICS_TOKEN = env.str("SITEPORTAL_METRICS_TOKEN", "")
+
+DATABASE_URL, REDIS_URL = env.str("DATABASE_URL", ""), env.str("REDIS_URL", "")
+S3_URL = env.str("SITEPORTAL_S3_URL", "")
 
 CHUNK_BYTES = 8 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = CHUNK_BYTES
-SPARE_DISK_BYTES = 10**9
+SPARE_DISK_BYTES = env.int("SITEPORTAL_SPARE_DISK_MB", 1000) * 10**6
 
 ALLOW_PRIVATE_NETWORKS = env.bool("SITEPORTAL_ALLOW_PRIVATE_NETWORKS", True)
 ALLOWED_NETWORKS = [
@@ -46,6 +64,8 @@ SWEEPS = [
 
 INSTALLED_APPS = [
     "apps.overview",
+    "apps.operations",
+    "apps.retention",
     "apps.teaching",
     "apps.uptime",
     "apps.activity",
@@ -62,8 +82,10 @@ INSTALLED_APPS = [
     "apps.projects",
     "apps.accounts",
     "apps.web",
+    "apps.files",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -77,9 +99,11 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "apps.web.security.no_hsts_on_localhost",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
+    "apps.web.outages.few_at_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -124,15 +148,16 @@ SECURE_CSP = {
         "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='",
         "'sha256-+T/hjl2XrgJTzSRmeB5fsPRFBPiVBrjXputZE8EKXwg='",
     ],
+    "object-src": ["'none'"],
     "base-uri": ["'none'"],
     "form-action": ["'self'"],
     "frame-ancestors": ["'none'"],
 }
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "portal.sqlite3",
+        "NAME": DATA_DIR / datadir.DATABASE,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
@@ -140,9 +165,18 @@ DATABASES = {
         },
     }
 }
+if DATABASE_URL:
+    DATABASES["default"] = env.db_url_config(DATABASE_URL, "siteportal.postgres")
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": 15_000,
+        "keepalives_idle": 10,
+        # A process that hangs must not keep its project's turn.
+        "options": "-c idle_in_transaction_session_timeout=60s",
+    } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CACHES = {
-    "default": {  # holds the login rate limits
+CACHES: dict[str, dict[str, Any]] = {
+    "default": {  # holds rate limits, and who is present
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
@@ -166,6 +200,9 @@ ACCOUNT_EMAIL_VERIFICATION = "none"  # an account comes only from an invitation
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "apps.accounts.adapter.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER, MFA_TOTP_TOLERANCE = "SitePortal", 1
 
 HAS_MAIL = bool(env.str("SITEPORTAL_EMAIL_URL", ""))
 _mail = env.email_url_config(env.str("SITEPORTAL_EMAIL_URL", "") or "dummymail://")
@@ -224,13 +261,23 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL = "filesystem://localhost"
-CELERY_BROKER_TRANSPORT = "siteportal.transport:Transport"
-CELERY_BROKER_TRANSPORT_OPTIONS = {
+CELERY_BROKER_TRANSPORT: str | None = "siteportal.transport:Transport"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
     "data_folder_in": str(DATA_DIR / "queue"),
     "data_folder_out": str(DATA_DIR / "queue"),
     "control_folder": str(DATA_DIR / "queue" / "control"),
     "polling_interval": 0.05,
 }
+if REDIS_URL:
+    CACHES["default"] = {"BACKEND": "siteportal.cache.Cache", "LOCATION": REDIS_URL}
+    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = REDIS_URL, None
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 1,
+        "socket_timeout": 5,
+        "max_retries": 0,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -238,17 +285,22 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    # asyncio reports a request whose client has left as an error.
-    "filters": {
-        "no_hang_ups": {
-            "()": "django.utils.log.CallbackFilter",
-            "callback": lambda record: (
-                "CancelledError exception in shielded" not in str(record.msg)
-            ),
+    "formatters": {
+        "plain": {"()": "siteportal.logs.Plain"},
+        "json": {"()": "siteportal.logs.Json"},
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": "json"
+            if env.bool("SITEPORTAL_JSON_LOGS", bool(DATABASE_URL))
+            else "plain",
+            "filters": [logs.is_worth_keeping],
         }
     },
-    "loggers": {"django.request": {"level": "ERROR"}, "asyncio": {"filters": ["no_hang_ups"]}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

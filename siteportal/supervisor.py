@@ -15,7 +15,7 @@ _LEAST_LIFE_S = 3
 @dataclass
 class Child:
     role: str
-    argument: str
+    argument: str = ""
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = field(init=False)
 
@@ -30,8 +30,7 @@ class Child:
     def revive(self) -> None:
         """Start again if it has died, but not in a tight loop."""
         if self.process.poll() is not None and time.monotonic() - self.started > _LEAST_LIFE_S:
-            name = self.argument if self.role == "service" else self.role
-            print(f"The {name} process stopped. Starting it again.", file=sys.stderr)
+            print(f"The {self.role} process stopped. Starting it again.", file=sys.stderr)
             self.kill()
             self.start()
 

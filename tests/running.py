@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,6 +21,13 @@ OWNER = {"SITEPORTAL_ADMIN_EMAIL": EMAIL, "SITEPORTAL_ADMIN_PASSWORD": PASSWORD}
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def program(name):
+    """A server that the tests need: from the PATH, or from where `make test` puts it."""
+    found = shutil.which(name) or shutil.which(name, path=Path(sys.prefix) / "servers" / "bin")
+    assert found, f"{name} is missing: run `make servers`"
+    return found
 
 
 def until(condition, limit_s=90):

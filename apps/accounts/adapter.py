@@ -5,11 +5,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
 from django.http import HttpRequest
 
-from apps.accounts import services
+from apps.accounts import sealing, services
 from apps.accounts.models import User
+
+_SEALED = "second factor"
 
 logger = logging.getLogger(__name__)
 
@@ -38,3 +41,13 @@ class Adapter(DefaultAccountAdapter):
         for token in user.tokens.all():
             services.revoke_token(token)
         services.audit_everywhere(user, user, "set a new password")
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):
+    """The secrets behind the codes are stored encrypted."""
+
+    def encrypt(self, text: str) -> str:
+        return sealing.seal(_SEALED, text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return sealing.unseal(_SEALED, encrypted_text)

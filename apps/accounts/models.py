@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django_scopes import ScopedManager
@@ -24,10 +25,22 @@ class User(AbstractBaseUser):
         return self.name or self.email
 
 
+def _limit(name: str, about: str) -> models.PositiveIntegerField[int | None, int | None]:
+    """Null is no limit."""
+    bounds = [MinValueValidator(1), MaxValueValidator(10**9)]
+    return models.PositiveIntegerField(
+        name, null=True, blank=True, validators=bounds, help_text=about
+    )
+
+
 class Organisation(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(unique=True)
     networks = models.JSONField(default=list, help_text="Closed ones that the operator has opened.")
+    storage_gb = _limit("storage, in GB", "Recordings, uploads and examples, as they were sent.")
+    jobs_waiting = _limit("jobs waiting", "Past this, uploads and training are refused.")
+    jobs_at_once = _limit("jobs at once", "On each queue but the live one.")
+    requests_a_minute = _limit("requests a minute", "Not devices', nor answers to alerts.")
 
     class Meta:
         ordering = ["name", "pk"]

@@ -6,6 +6,7 @@ from itertools import count
 from allauth.account.forms import default_token_generator
 from allauth.account.models import EmailAddress
 from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -99,11 +100,13 @@ def revoke_token(token: PersonalToken) -> None:
     token.delete()
 
 
-def password_link(email: str, actor: User | None = None) -> str:
+def password_link(email: str, actor: User | None = None, drops_codes: bool = False) -> str:
     """A reset link to pass on by hand, for a portal with no mail server."""
     user = User.objects.filter(email=email.strip().lower()).first()
     if not user:
         raise ValidationError({"email": "Nobody has an account with this address."})
     audit_everywhere(user, actor or "The operator", "made a password link", user.email)
+    if drops_codes and Authenticator.objects.filter(user=user).delete()[0]:
+        audit_everywhere(user, actor or "The operator", "turned two-factor login off", user.email)
     key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     return settings.PUBLIC_URL + reverse("account_reset_password_from_key", kwargs=key)

@@ -5,7 +5,7 @@ from apps.accounts import api, views
 from apps.web.api import routes
 
 # No sign-up, and no changing of addresses: an invitation is the only way in.
-_KEPT = ("login", "logout", "inactive", "change_password", "reset_password")
+_KEPT = ("login", "logout", "inactive", "change_password", "reset_password", "reauth")
 
 urlpatterns = [
     path(
@@ -14,6 +14,7 @@ urlpatterns = [
             [r for r in allauth.urlpatterns if r.name.removeprefix("account_").startswith(_KEPT)]
         ),
     ),
+    path("accounts/2fa/", include("allauth.mfa.urls")),
     path("account/", views.account, name="account"),
     path("account/tokens/", views.tokens, name="tokens"),
     path("account/tokens/<int:pk>/revoke/", views.revoke_token, name="token-revoke"),

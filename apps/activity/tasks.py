@@ -1,7 +1,11 @@
 """The sound jobs. Only workers import this module."""
 
+from pathlib import Path
+
 from apps.activity import out_of_hours
+from apps.alerts.models import Alert
 from apps.jobs.leases import Lease
+from apps.jobs.models import Job
 from apps.live.events import publish
 from apps.recordings import findings, pieces, senses, services
 from apps.recordings.models import Piece, Recording, Sensor
@@ -9,13 +13,19 @@ from ml.media import audio
 from ml.sound import analyse
 
 ALARM_WITHIN_S = 300
+_EVIDENCE_S = 60
 
 
 def analyse_recording(lease: Lease, recording_id: int) -> None:
     """From the start every time. Each stretch is one transaction, and replaces what it covers."""
     recording = services.for_job(lease.job, recording_id)
+    with recording.original.local() as path:
+        _analyse(lease, recording, path)
+
+
+def _analyse(lease: Lease, recording: Recording, path: Path) -> None:
     if not recording.is_live:
-        header = audio.probe(recording.original)
+        header = audio.probe(path)
         with lease.commit():
             services.note_header(recording, header)
     if recording.start_ts is None:
@@ -23,11 +33,7 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     model = senses.model_in_use(recording.sense)
     start_ts, end_ts = recording.extent
     is_file = not recording.is_live
-    tape = (
-        audio.blocks(recording.original)
-        if is_file
-        else pieces.Tape(recording, start_ts, end_ts).blocks()
-    )
+    tape = audio.blocks(path) if is_file else pieces.Tape(recording, start_ts, end_ts).blocks()
     done_s = 0.0
     for number, stretch in enumerate(analyse.listener(model).stream(tape)):
         flac = pieces.encode(stretch.samples) if is_file else b""
@@ -72,7 +78,20 @@ def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:
         if stretch.heard:
             sensor = Sensor.objects.filter(pk=current.sensor_id or 0)
             sensor.exclude(last_signal_ts__gt=piece.end_ts).update(last_signal_ts=piece.end_ts)
+        if not piece.is_kept:
+            _drop_heard(current, piece.start_ts - analyse.CONTEXT_S)
         publish(current.project, "spans", recording=current.pk)
         if out_of_hours.concerns(current, found):
             is_fresh = arrived_ts - piece.end_ts < ALARM_WITHIN_S
             out_of_hours.review(current, live_since_ts=start_ts if is_fresh else None)
+
+
+def _drop_heard(recording: Recording, before_ts: float) -> None:
+    """While the disk is nearly full, live sound is kept only if it is an alert's evidence."""
+    spent = Piece.objects.filter(recording=recording, is_kept=False, end_ts__lt=before_ts)
+    alerts = Alert.objects.filter(source=recording.source, state__in=Alert.UNCLOSED)
+    for alert in alerts:
+        spent = spent.exclude(end_ts__gt=alert.start_ts, start_ts__lt=alert.start_ts + _EVIDENCE_S)
+    waiting = Job.objects.filter(queue=Job.Queue.LIVE, state__in=Job.UNFINISHED)
+    unheard = [each.get("piece_id", 0) for each in waiting.values_list("arguments", flat=True)]
+    pieces.drop(spent.exclude(pk__in=unheard))

@@ -16,6 +16,8 @@ from typing import Any
 
 from apps.alerts import attempts, drills, escalation, receipts, sirens
 from apps.alerts.models import Delivery
+from apps.files.errors import outage
+from apps.jobs import processes
 
 TICK_S = 0.2
 POLL_S = 4
@@ -40,8 +42,11 @@ class Courier:
 
     def run(self, stopping: threading.Event) -> None:
         """As it stops it turns the sirens off, since nothing would be left to."""
+        is_eldest = False
         while not stopping.wait(TICK_S):
-            self.tick()
+            self.tick(is_eldest := bool(_whatever_happens(partial(processes.is_eldest, "courier"))))
+        if not is_eldest:
+            return
         sirens.silence_due(is_stopping=True)
         deadline = time.monotonic() + _LAST_WORDS_S
         offs = [each for each in attempts.due(within_s=3600) if each.event == Delivery.Event.OFF]
@@ -52,21 +57,26 @@ class Courier:
                 return
             time.sleep(TICK_S / 4)
 
-    def tick(self) -> None:
-        for step in (
-            self._collect,
-            self._keep_leases,
+    def tick(self, is_on_duty: bool = True) -> None:
+        """One courier is on duty. Any other only finishes what it has begun."""
+        duties = (
             escalation.advance_due,
             sirens.silence_due,
             lambda: self._send(attempts.due()),
             self._poll,
-        ):
+        )
+        for step in (self._collect, self._keep_leases, *(duties if is_on_duty else ())):
             _whatever_happens(step)
 
     def _collect(self) -> None:
         for errand in [errand for errand in self.errands if errand.result.done()]:
+            try:
+                errand.finish(errand.result.result())
+            except Exception as error:
+                if outage(error):  # it is written down later, so that it is not sent twice
+                    continue
+                logger.exception("The courier could not record a message")
             self.errands.remove(errand)
-            _whatever_happens(partial(errand.finish, errand.result.result()))
 
     def _keep_leases(self) -> None:
         if abs(time.time() - self.renewed_ts) >= attempts.TERM_S / 4:

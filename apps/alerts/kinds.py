@@ -19,7 +19,7 @@ class Kind:
 
 
 UNWATCHED, DRILL, SMS_CAP, TRIP_HAZARD = "unwatched", "drill", "sms_cap", "trip_hazard"
-FALL, SILENT_WEARABLE = "fall", "silent_wearable"
+FALL, SILENT_WEARABLE, DISK = "fall", "silent_wearable", "disk"
 KINDS = {
     FALL: Kind("Possible fall", Severity.DANGER),
     "digging": Kind("Digging", Severity.DANGER),
@@ -35,6 +35,7 @@ KINDS = {
     SILENT_WEARABLE: Kind("Wearable stopped", Severity.FAULT),
     "permit_ending": Kind("Permit running out", Severity.NOTICE),
     "downtime": Kind("Portal was not running", Severity.NOTICE),
+    DISK: Kind("Disk filling", Severity.NOTICE),
     SMS_CAP: Kind("SMS cap reached", Severity.NOTICE),
     DRILL: Kind("Drill", Severity.DANGER),
 }

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,6 +12,7 @@ from apps.accounts.models import User
 from apps.alerts import kinds, outbox
 from apps.alerts.kinds import Severity
 from apps.alerts.models import Alert, Entry, Mute
+from apps.files.discarding import discard
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
@@ -63,7 +63,7 @@ def respond(alert: Alert, actor: User, state: str, note: str = "", how: str = ""
         change(alert, [Alert.State.OPEN], state=state, **seen)
     if state == Alert.State.RESOLVED and alert.has_frames:  # it was right: nothing to learn from
         revise(alert, has_frames=False)
-        transaction.on_commit(partial(alert.file("frames").unlink, missing_ok=True))
+        discard(alert.file("frames"))
     log(alert, f"{Alert.State(state).label} {how}".strip(), actor, note)
     if alert.state != was:
         outbox.follow_up(alert)

@@ -1,10 +1,10 @@
 """Fields named `*_ts` hold Unix seconds on the server's clock."""
 
 import time
-from pathlib import Path
 
 from django.db import models
 
+from apps.files.places import Place
 from apps.recordings.models import Sensor
 
 SENSE = "excavation"
@@ -43,14 +43,15 @@ class Camera(Sensor):  # type: ignore[django-manager-missing]
     condition = models.CharField(max_length=20, default=State.WATCHING)
     cause = models.CharField(max_length=400, blank=True)
 
+    wanted_ts = models.FloatField(default=0, help_text="When somebody last looked at its picture.")
     announced = models.CharField(max_length=20, blank=True, help_text="The state last acted on.")
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         return self.project.folder / "cameras" / str(self.pk)
 
     @property
-    def view_path(self) -> Path:
+    def view_path(self) -> Place:
         """A picture of the view that its zones were drawn on."""
         return self.folder / f"view-{self.view}.jpg"
 

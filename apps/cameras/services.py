@@ -1,8 +1,6 @@
 """Adding, changing and removing cameras."""
 
-import shutil
 import time
-from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,6 +12,7 @@ from apps.alerts import services as alerts
 from apps.alerts.models import Alert
 from apps.cameras import connection, links, snapshots
 from apps.cameras.models import SENSE, Camera
+from apps.files.discarding import discard
 from apps.live.events import publish
 from apps.projects.models import Area, Project
 from apps.projects.services import audit
@@ -33,7 +32,6 @@ def create(
     fields, picture = _tested(project, **login)
     with transaction.atomic():
         camera = Camera.objects.create(project=project, name=name, area=area, sense=SENSE, **fields)
-        camera.folder.mkdir(parents=True, exist_ok=True)
         _record(camera, actor, "added a camera", picture)
     return camera
 
@@ -67,10 +65,10 @@ def take_view(camera: Camera) -> None:
     row = Camera.objects.filter(pk=camera.pk)
     row.update(view=F("view") + 1)
     row.filter(condition=Camera.State.MOVED).update(condition=Camera.State.WATCHING)
-    camera.view_path.unlink(missing_ok=True)
+    discard(camera.view_path)
     camera.refresh_from_db()
     if snapshots.exists(camera):
-        camera.view_path.write_bytes(snapshots.latest(camera)[0])
+        camera.view_path.write(snapshots.latest(camera)[0])
 
 
 @transaction.atomic
@@ -81,7 +79,7 @@ def delete(camera: Camera, actor: User) -> None:
         if alert.is_unclosed:
             alerts.withdraw(alert, f"{actor} removed the camera.")
     _record(camera, actor, "removed a camera")
-    transaction.on_commit(partial(shutil.rmtree, camera.folder, ignore_errors=True))
+    discard(camera.folder)
     camera.delete()
 
 

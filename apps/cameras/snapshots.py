@@ -2,15 +2,13 @@
 
 import io
 import json
-import threading
 import time
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from apps.cameras.models import Camera
+from apps.files.places import Place
 from ml.detection.boxes import Boxes, Pixels
 from ml.media import pictures
 
@@ -21,33 +19,29 @@ def save(
     camera: Camera, pixels: Pixels, taken_ts: float | None, boxes: Boxes | None = None
 ) -> None:
     seen = {"taken_ts": taken_ts, "boxes": (boxes or Boxes())[:40].listed(3)}
-    draft = camera.folder / f"{threading.get_native_id()}.draft"
-    draft.write_bytes(pictures.jpeg(pixels, 75, json.dumps(seen)))
-    draft.replace(_path(camera))
+    _place(camera).write(pictures.jpeg(pixels, 75, json.dumps(seen)), is_durable=False)
 
 
 def exists(camera: Camera) -> bool:
-    return _path(camera).exists()
+    return _place(camera).exists()
 
 
 def pixels(camera: Camera) -> Pixels:
-    return pictures.read(_path(camera))
+    return pictures.read(io.BytesIO(_place(camera).read()))
 
 
 def latest(camera: Camera) -> tuple[bytes, dict[str, Any]]:
-    jpeg = _path(camera).read_bytes()
-    with suppress(OSError):
-        (camera.folder / "wanted").touch()
+    jpeg = _place(camera).read()
+    if abs(time.time() - camera.wanted_ts) > _WANTED_FOR_S / 3:
+        Camera.objects.filter(pk=camera.pk).update(wanted_ts=time.time())
     seen = json.loads(Image.open(io.BytesIO(jpeg)).info["comment"])
     return jpeg, seen | {"age_s": seen["taken_ts"] and round(time.time() - seen["taken_ts"], 1)}
 
 
 def is_wanted(camera: Camera) -> bool:
     """Whether somebody is looking. If not, the disk is spared most of the writing."""
-    with suppress(OSError):
-        return time.time() - (camera.folder / "wanted").stat().st_mtime < _WANTED_FOR_S
-    return False
+    return time.time() - camera.wanted_ts < _WANTED_FOR_S
 
 
-def _path(camera: Camera) -> Path:
+def _place(camera: Camera) -> Place:
     return camera.folder / "latest.jpg"

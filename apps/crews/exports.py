@@ -12,7 +12,7 @@ from apps.crews import samples
 from apps.crews.models import Wearer, Wearing
 from apps.crews.totals import Day
 from apps.recordings.models import Recording, Span
-from apps.web.streaming import as_csv, parts_of
+from apps.web.streaming import as_csv
 from apps.web.times import iso
 from ml.motion.classes import NOT_WORN
 
@@ -54,7 +54,7 @@ def everything(wearer: Wearer, spans: QuerySet[Span]) -> list[tuple[str, Iterabl
             files.append((f"recordings/{recording.pk}-streamed.csv", as_csv(_streamed(recording))))
         elif recording:
             name = get_valid_filename(f"{recording.pk}-{recording.name}")
-            files.append((f"recordings/{name}", parts_of(recording.original)))
+            files.append((f"recordings/{name}", recording.original.parts()))
     return files
 
 

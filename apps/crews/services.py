@@ -114,7 +114,7 @@ def correct(
 
 @transaction.atomic
 @personal()
-def delete_file(wearing: Wearing, actor: User) -> None:
+def delete_file(wearing: Wearing, actor: object) -> None:
     recording = wearing.recording
     assert recording
     extent = recording.extent if recording.start_ts else None

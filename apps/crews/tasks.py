@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 
 from apps.crews import alerting, samples, slots, streaming
 from apps.crews.models import Wearer, Wearing
+from apps.files import scratch
 from apps.jobs.leases import Lease
 from apps.live.events import publish
 from apps.recordings import findings, senses, services, start_time
@@ -68,7 +69,11 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
 
 def _read(recording: Recording, wearing: Wearing) -> reading.Recorded:
     """Fills in the preview as far as it gets."""
-    with sheets.opened(recording.original, recording.name, recording.folder) as found:
+    with (
+        recording.original.local() as path,
+        scratch.folder() as work,
+        sheets.opened(path, recording.name, work) as found,
+    ):
         wearing.preview = preview.of_sheets(found)
         known = wearing.wearer.devices.get(wearing.preview["layout"])
         if wearing.corrections is None and known is not None:

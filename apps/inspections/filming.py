@@ -33,7 +33,6 @@ def begin(camera: Camera, start_ts: float) -> Footage:
         start_ts=start_ts,
         start_origin=Recording.Origin.PORTAL,
     )
-    recording.folder.mkdir(parents=True, exist_ok=True)
     footage = Footage.objects.create(
         project=camera.project, recording=recording, kind=Footage.Kind.VIDEO
     )
@@ -47,8 +46,9 @@ def begin(camera: Camera, start_ts: float) -> Footage:
 def finish(recording: Recording) -> None:
     """From here on it is like an uploaded file: it is hashed, and analysed as a whole."""
     if Recording.objects.filter(pk=recording.pk, is_live=True).update(is_live=False):
-        with suppress(OSError):
-            recordings.note(recording, size=recording.original.stat().st_size)
+        recording.original.seal()
+        with suppress(FileNotFoundError):
+            recordings.note(recording, size=recording.original.size())
         recordings.queue_analysis(recording)
 
 

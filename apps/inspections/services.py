@@ -120,8 +120,7 @@ def witness(
         start_origin=Recording.Origin.GIVEN,
         duration_s=end_ts - start_ts,
     )
-    recording.folder.mkdir(parents=True)
-    recording.original.write_bytes(text)
+    recording.original.write(text)
     footage = Footage.objects.create(
         project=inspection.project,
         recording=recording,

@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from apps.inspections import checks, observing
 from apps.inspections.models import Footage
@@ -26,18 +27,19 @@ _REPORT_EVERY_S = 1
 
 def analyse_recording(lease: Lease, recording_id: int) -> None:
     recording = services.for_job(lease.job, recording_id)
-    try:
-        _Reading(lease, Footage.objects.get(recording=recording)).run()
-    except BadInputError as error:
-        raise BadInputError(str(error).replace(str(recording.original), recording.name)) from error
+    with recording.original.local() as path:
+        try:
+            _Reading(lease, Footage.objects.get(recording=recording), path).run()
+        except BadInputError as error:
+            raise BadInputError(str(error).replace(str(path), recording.name)) from error
 
 
 class _Reading:
     """It can be marked as soon as it can be shown, while its skeletons are still being found."""
 
-    def __init__(self, lease: Lease, footage: Footage) -> None:
+    def __init__(self, lease: Lease, footage: Footage, path: Path) -> None:
         self.lease, self.footage, self.recording = lease, footage, footage.recording
-        self.path, self.reported_at = self.recording.original, 0.0
+        self.path, self.reported_at = path, 0.0
 
     def run(self) -> None:
         footage = self.footage
@@ -74,9 +76,10 @@ class _Reading:
         except pictures.NotAPictureError:
             header = video.probe(self.path)
             if not video.plays_in_browsers(self.path):
-                clips.write(self.footage.converted, self._pictures(header))
+                with self.footage.converted.draft() as path:
+                    clips.write(path, self._pictures(header))
             return Footage.Kind.VIDEO, header
-        self.footage.photo.write_bytes(pictures.jpeg(photo))
+        self.footage.photo.write(pictures.jpeg(photo))
         return Footage.Kind.PHOTO, Header(PHOTO_S, pictures.tags(self.path))
 
     def _pictures(self, header: Header) -> Iterator[tuple[float, Pixels]]:
@@ -87,13 +90,14 @@ class _Reading:
 
     def _poses(self) -> Poses:
         if self.footage.skeletons.exists():
-            return stored.load(self.footage.skeletons, self.recording.duration_s)
+            return self.footage.poses(self.recording.duration_s)
         poses = optional.from_video(self.path, self._report)
         return self._keep(poses) if optional.is_available() else poses
 
     def _keep(self, poses: Poses) -> Poses:
         with self.lease.commit():
-            stored.save(self.footage.skeletons, poses)
+            with self.footage.skeletons.draft() as path:
+                stored.save(path, poses)
             services.note(self.recording, duration_s=poses.duration_s)
             self.footage.people = int(poses.people.max(initial=0))
             self.footage.save(update_fields=["people"])

@@ -29,7 +29,8 @@ class Job(InProject):
     error = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
     lease = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True, help_text="Or, while it waits: not before.")
+    memory_bytes = models.BigIntegerField(default=0, help_text="Its worker's, at the last beat.")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -49,3 +50,24 @@ class Job(InProject):
     def is_routine(self) -> bool:
         """A live stream makes a job every few seconds: those leave a row only if they fail."""
         return self.queue == self.Queue.LIVE
+
+
+class Process(models.Model):
+    """One of the installation's processes, as it last said itself."""
+
+    key = models.UUIDField(unique=True)
+    role = models.CharField(max_length=10)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    version = models.CharField(max_length=40)
+    queues = models.CharField(max_length=60, blank=True)
+    device = models.CharField(max_length=300, blank=True, help_text="That runs its models.")
+    load = models.PositiveIntegerField(default=0, help_text="Open sockets, or cameras.")
+    memory_bytes = models.BigIntegerField()
+    free_bytes = models.BigIntegerField(help_text="On its data folder's disk.")
+    is_disk_low = models.BooleanField()
+    started_ts = models.FloatField()
+    seen_ts = models.FloatField()
+
+    class Meta:
+        ordering = ["pk"]

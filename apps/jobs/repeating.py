@@ -3,18 +3,20 @@
 import logging
 import threading
 from collections.abc import Callable
+from itertools import chain, cycle
 
 from django.db import connection
 
 logger = logging.getLogger(__name__)
 
 
-def repeat(action: Callable[[], object], every_s: float) -> threading.Event:
+def repeat(action: Callable[[], object], every_s: float, at_once: bool = False) -> threading.Event:
     """Run on a thread of its own until the returned event is set."""
     stop = threading.Event()
 
     def loop() -> None:
-        while not stop.wait(every_s):
+        waits_s = chain([0] * at_once, cycle([every_s]))
+        while not stop.wait(next(waits_s)):
             try:
                 action()
             except Exception:

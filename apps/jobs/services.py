@@ -1,13 +1,17 @@
 """Queueing, cancelling and retrying jobs."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from celery import current_app
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 
 from apps.jobs.models import Job
+from apps.live import bell
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
@@ -38,7 +42,7 @@ def cancel(job: Job, actor: object) -> Job:
 def retry(job: Job, actor: object) -> Job:
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
     if not stopped.update(
-        state=Job.State.QUEUED, attempts=0, progress=0, error="", finished_at=None
+        state=Job.State.QUEUED, attempts=0, progress=0, error="", finished_at=None, lease_until=None
     ):
         raise ValidationError("Only a failed or cancelled job can be tried again.")
     audit(job.project, actor, "retried a job", job.title)
@@ -50,12 +54,14 @@ def announce(job: Job) -> None:
     if not job.is_routine or job.state == Job.State.FAILED:
         publish(job.project, "job", id=job.pk, state=job.state, progress=job.progress)
     if job.state == Job.State.QUEUED:
-        # If this fails, the sweeper will do it. Django could not log the failure of a partial.
-        transaction.on_commit(lambda: nudge(job.queue), robust=True)
+        transaction.on_commit(partial(_nudge, job.queue))
 
 
-def nudge(queue: str) -> None:
-    current_app.send_task(DRAIN_TASK, args=[queue], queue=queue)
+def _nudge(queue: str) -> None:
+    """If this fails, a worker finds the job within a second anyway."""
+    with bell.if_redis_answers() as is_up, suppress(OperationalError, OSError):
+        if is_up:
+            current_app.send_task(DRAIN_TASK, args=[queue], queue=queue, retry=False, expires=60)
 
 
 def _announce_afresh(job: Job) -> Job:

@@ -3,11 +3,13 @@
 from datetime import timedelta
 from typing import Any, Literal
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
+from apps.live import bell
 from apps.live.models import Event
 from apps.projects.models import Project
 
@@ -36,6 +38,8 @@ def publish(project: Project, kind: Kind, **data: Any) -> None:
     row.update(last_event=F("last_event") + 1)
     number = row.values_list("last_event", flat=True).get()
     Event.objects.create(project=project, number=number, kind=kind, data=data)
+    if settings.REDIS_URL:
+        transaction.on_commit(bell.ring)
 
 
 @scopes_disabled()

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django_scopes import scopes_disabled
 
+from apps.live import bell
 from apps.live.models import Event
 from apps.projects.models import Project
 
@@ -39,7 +41,11 @@ class Tail:
         self.reader = ThreadPoolExecutor(1)
 
     def add(self, listener: Listener) -> None:
-        self.listeners.add(listener)
+        if listener not in self.listeners:
+            self.listeners.add(listener)
+            bell.has_rung.set()
+        if settings.REDIS_URL:
+            bell.start_listening()
         if not self.task or self.task.done():
             self.task = asyncio.create_task(self._run())
 
@@ -54,7 +60,16 @@ class Tail:
             except Exception:  # every socket depends on this one task
                 logger.exception("Cannot pass events on")
                 await asyncio.sleep(1)
-            await asyncio.sleep(POLL_S)
+            await _news()
+
+
+async def _news() -> None:
+    """While the bell can be heard, the table is read when it rings, and once a second anyway."""
+    for _ in range(round(1 / POLL_S)):
+        await asyncio.sleep(POLL_S)
+        if bell.has_rung.is_set() or not bell.is_heard.is_set():
+            break
+    bell.has_rung.clear()
 
 
 @scopes_disabled()

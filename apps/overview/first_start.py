@@ -1,8 +1,5 @@
 """The first account: it operates the portal and owns the first organisation."""
 
-import json
-from pathlib import Path
-
 from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -14,6 +11,7 @@ from apps.accounts import secrets
 from apps.accounts import services as accounts
 from apps.accounts.models import Member, User
 from apps.overview import demo
+from apps.uptime.models import Portal
 
 
 def is_due() -> bool:
@@ -23,15 +21,13 @@ def is_due() -> bool:
 def link(with_demo: bool) -> str:
     """A new link, in place of any earlier one. It works until there is an account."""
     secret, digest = secrets.new()
-    _offer().write_text(json.dumps({digest: with_demo}))
+    Portal.note(setup={digest: with_demo})
     return settings.PUBLIC_URL + reverse("setup", args=[secret])
 
 
 def offers_demo(secret: str) -> bool | None:
     """None if the link does not work."""
-    if not (is_due() and _offer().exists()):
-        return None
-    return json.loads(_offer().read_text()).get(secrets.digest(secret))
+    return Portal.one().setup.get(secrets.digest(secret)) if is_due() else None
 
 
 @transaction.atomic
@@ -53,7 +49,3 @@ def create_owner(
         if with_demo:
             demo.create(home, user)
     return user
-
-
-def _offer() -> Path:
-    return Path(settings.DATA_DIR) / "setup-link"

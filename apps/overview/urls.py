@@ -8,6 +8,5 @@ urlpatterns = [
     path("setup/<slug:secret>/", views.setup, name="setup"),
     path("connect/", views.connect, name="connect"),
     path("connect/siteportal.crt", views.authority, name="authority"),
-    path("healthz", views.health, name="health"),
 ]
 project_pages = [path("", views.overview, name="overview"), path("live/", views.live, name="live")]

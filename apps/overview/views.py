@@ -17,7 +17,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from apps.accounts import services as accounts
-from apps.accounts.models import Organisation
 from apps.activity import totals
 from apps.activity.view import View, latest
 from apps.alerts import reach
@@ -116,10 +115,3 @@ def authority(request: HttpRequest) -> HttpResponse:
 
 def _authority() -> bytes:
     return ssl.PEM_cert_to_DER_cert(Path(settings.OWN_AUTHORITY).read_text())
-
-
-@login_not_required
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    Organisation.objects.exists()
-    return HttpResponse("ok\n", content_type="text/plain")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from allauth.account.adapter import get_adapter
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
@@ -19,13 +20,14 @@ from django_scopes import scope, scopes_disabled
 from apps.accounts import secrets
 from apps.accounts.access import Access, Right, only, writes_need
 from apps.accounts.models import Organisation, PersonalToken, User
-from apps.projects import tenancy
+from apps.projects import rates, tenancy
 from apps.projects.models import DeviceToken, Project
 
 _REASONS = {
     401: "Log in, or send a valid token as `Authorization: Bearer <token>`.",
     403: "Your role does not allow this.",
     404: "Not found.",
+    429: "Too many requests. Try again in a minute.",
 }
 
 
@@ -58,10 +60,12 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
             return _refuse(request, 404)
         # Django's own redirect for a missing slash would turn a POST into a GET.
         return HttpResponseRedirect(request.get_full_path(True), preserve_request=True)
-    if _is_public(match.func):
-        return respond(request)
-    if not (actor := _identify(request, match.func)):
-        return _refuse(request, 401)
+    actor = None if (is_public := _is_public(match.func)) else _identify(request, match.func)
+    caller = f"{type(actor).__name__}:{actor.pk}" if actor else get_adapter().get_client_ip(request)
+    if rates.is_too_many_for(caller):
+        return _refuse(request, 429)
+    if not actor:
+        return respond(request) if is_public else _refuse(request, 401)
     if not (found := tenancy.standing(actor, match.kwargs.get("org"), match.kwargs.get("project"))):
         return _refuse(request, 404)
     vars(request).update(vars(found), actor=actor)
@@ -69,6 +73,9 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
     needed = access.read if request.method in ("GET", "HEAD", "OPTIONS") else access.write
     if needed not in found.rights:
         return _refuse(request, 403)
+    is_vital = needed == Right.RESPOND or isinstance(actor, DeviceToken)
+    if found.organisation and not is_vital and rates.is_too_many_in(found.organisation):
+        return _refuse(request, 429)
     with _scope(found):
         return respond(request)
 
@@ -116,8 +123,8 @@ def _identify(request: PortalRequest, view: Any) -> tenancy.Actor | None:
 
 def _refuse(request: PortalRequest, status: int) -> HttpResponse:
     if _is_api(request):
-        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-        return JsonResponse({"detail": _REASONS[status]}, status=status, headers=challenge)
+        more = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": str(rates.wait_s())}}
+        return JsonResponse({"detail": _REASONS[status]}, status=status, headers=more.get(status))
     if status != 401:
         return render(request, f"{status}.html", status=status)
     return (

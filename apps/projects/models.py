@@ -2,17 +2,16 @@
 
 from datetime import datetime, timedelta
 from functools import cache
-from pathlib import Path
 from typing import ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django_scopes import ScopedManager
 
 from apps.accounts.models import InOrganisation, Member, Organisation, Token, User
+from apps.files.places import PROJECTS, Place
 from apps.projects import hours
 from ml.spans import Interval
 
@@ -51,8 +50,8 @@ class Project(InOrganisation):
         return ZoneInfo(self.time_zone)
 
     @property
-    def folder(self) -> Path:
-        return Path(settings.MEDIA_ROOT) / "projects" / str(self.pk)
+    def folder(self) -> Place:
+        return PROJECTS / str(self.pk)
 
     def url(self, name: str, *args: object) -> str:
         return reverse(name, args=[*self.path, *args])

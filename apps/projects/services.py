@@ -1,7 +1,5 @@
 """Changes to projects, their areas and their people."""
 
-import shutil
-from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,6 +8,7 @@ from django.db.models import RestrictedError
 
 from apps.accounts import services as accounts
 from apps.accounts.models import Organisation, User
+from apps.files.discarding import discard
 from apps.projects.models import WHOLE_SITE, Area, Assignment, Invitation, Project
 from apps.projects.roles import Role
 
@@ -53,7 +52,7 @@ def _in_words(change: tuple[str, Any]) -> str:
 @transaction.atomic
 def delete_project(project: Project, actor: User) -> None:
     audit(project, actor, "deleted the project", project.name)
-    transaction.on_commit(partial(shutil.rmtree, project.folder, ignore_errors=True))
+    discard(project.folder)
     project.delete()
 
 

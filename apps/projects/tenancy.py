@@ -1,6 +1,7 @@
 """Who may do what where. Requests, sockets and jobs all ask here, and enter the same scope."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -61,12 +62,25 @@ def _roles(member: Member, project: Project) -> list[str]:
     return assignment.roles if assignment else []
 
 
-@scopes_disabled()
 def projects_of(user: User) -> list[Project]:
-    owned = Member.objects.filter(user=user, is_owner=True).values("organisation")
-    assigned = Assignment.objects.filter(member__user=user).values("project")
-    projects = Project.objects.filter(Q(organisation__in=owned) | Q(pk__in=assigned))
-    return list(projects.select_related("organisation"))
+    return projects_of_each([user.pk])[user.pk]
+
+
+@scopes_disabled()
+def projects_of_each(user_ids: Collection[int]) -> dict[int, list[Project]]:
+    owners = Member.objects.filter(user__in=user_ids, is_owner=True)
+    assigned = Assignment.objects.filter(member__user__in=user_ids)
+    by_organisation, by_project = defaultdict(set), defaultdict(set)
+    for pk, user in owners.values_list("organisation", "user"):
+        by_organisation[pk].add(user)
+    for pk, user in assigned.values_list("project", "member__user"):
+        by_project[pk].add(user)
+    found = Project.objects.filter(Q(organisation__in=by_organisation) | Q(pk__in=by_project))
+    theirs: dict[int, list[Project]] = {pk: [] for pk in user_ids}
+    for project in found.select_related("organisation"):
+        for user in by_organisation[project.organisation_id] | by_project[project.pk]:
+            theirs[user].append(project)
+    return theirs
 
 
 @contextmanager

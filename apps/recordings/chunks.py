@@ -3,13 +3,12 @@
 Chunks may come late, twice or out of order. Those that lie close together make one recording.
 """
 
-import tempfile
 import time
-from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from apps.files import scratch
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.live.events import publish
@@ -62,11 +61,10 @@ def receive(
 
 
 def _decode(content: bytes) -> Samples:
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(content)
-        file.flush()
+    with scratch.folder() as folder:
+        (path := folder / "chunk").write_bytes(content)
         try:
-            samples = audio.read(Path(file.name), MAX_CHUNK_S + 1)
+            samples = audio.read(path, MAX_CHUNK_S + 1)
         except BadInputError as error:
             raise ValidationError(str(error)) from error
     if len(samples) < SAMPLE_RATE_HZ // 10:
@@ -85,6 +83,7 @@ def _recording_for(
         sensor=sensor,
         area=sensor.area,
         is_live=True,
+        is_emptied=False,
         start_ts__gt=start_ts + offset_s - MAX_DURATION_S,
         clock_offset_s__range=(offset_s - _SAME_CLOCK_S, offset_s + _LEAST_OFFSET_S),
     )

@@ -5,10 +5,9 @@ Fields named `*_ts` hold Unix seconds on the server's clock.
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
-from pathlib import Path
+from functools import cache
 from typing import Any, ClassVar, Self
 from urllib.parse import urlencode
 
@@ -16,6 +15,7 @@ from django.db import models
 from django.db.models import F, Q
 from django_scopes import ScopedManager
 
+from apps.files.places import Place
 from apps.jobs.models import Job
 from apps.projects.models import WHOLE_SITE, Area, DeviceToken, InProject
 from apps.web.times import iso
@@ -98,11 +98,11 @@ class Stored(InProject):
         return "a wearable's recording" if self.sense == MOTION else self.name
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         return self.project.folder / str(self.key)
 
     @property
-    def original(self) -> Path:
+    def original(self) -> Place:
         return self.folder / "original"
 
     @property
@@ -124,6 +124,7 @@ class Recording(Stored):
     start_origin = models.CharField(max_length=10, choices=Origin, blank=True)
     suggested_start_ts = models.FloatField(null=True)
     clock_offset_s = models.FloatField(default=0, help_text="Server's clock minus the device's.")
+    is_emptied = models.BooleanField(default=False, help_text="Its sound is gone, by retention.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -157,7 +158,8 @@ class Recording(Stored):
         return self.sense == TOOLS
 
     def sound_url(self, start_ts: float, end_ts: float) -> str:
-        return self._stretch_url("sound", start_ts, end_ts) if self.is_sound else ""
+        has_sound = self.is_sound and not self.is_emptied
+        return self._stretch_url("sound", start_ts, end_ts) if has_sound else ""
 
     def picture_url(self, start_ts: float, end_ts: float) -> str:
         has_stills = not (self.is_sound or self.is_steps or self.is_scan)
@@ -212,6 +214,7 @@ class Piece(Timed):
     """A FLAC file of the sound as it was analysed. Any browser can play a run of them."""
 
     number = models.BigIntegerField(help_text="For a live chunk: its start on the device, in ms.")
+    is_kept = models.BooleanField(default=True, help_text="If not, it goes once it is analysed.")
 
     class Meta(Timed.Meta):
         constraints = [
@@ -255,7 +258,7 @@ class SiteModel(InProject):
         ordering = ["-pk"]
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         return self.project.folder / self.place
 
     @property
@@ -263,7 +266,12 @@ class SiteModel(InProject):
         return _loaded(self.folder, self.sense)
 
 
-_loaded = lru_cache(256)(cards.load)
+_copies = ExitStack()  # of models from a bucket, which last as long as this process
+
+
+@cache
+def _loaded(folder: Place, sense: str) -> cards.Model:
+    return cards.load(_copies.enter_context(folder.local()), sense)
 
 
 class Promotion(InProject):

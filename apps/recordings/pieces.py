@@ -5,14 +5,17 @@ can. So the player gets a WAV file that exists only as arithmetic: a byte range 
 """
 
 import io
-import os
 import struct
 from collections.abc import Iterator
-from pathlib import Path
+from functools import lru_cache
 
 import numpy as np
 import soundfile
+from django.db.models import QuerySet
 
+from apps.files import room
+from apps.files.discarding import discard
+from apps.files.places import Place
 from apps.recordings.models import JITTER_S, Piece, Recording
 from apps.web.streaming import Reader
 from ml import spans
@@ -30,22 +33,24 @@ def encode(samples: Samples) -> bytes:
 
 def store(recording: Recording, number: int, start_ts: float, count: int, flac: bytes) -> Piece:
     """Storing a number again replaces it."""
-    recording.folder.mkdir(parents=True, exist_ok=True)
-    draft = _path(recording, number).with_suffix(".draft")
-    with draft.open("wb") as file:
-        file.write(flac)
-        if recording.is_live:  # there is no original to make it from again
-            file.flush()
-            os.fsync(file.fileno())
-    draft.replace(_path(recording, number))
+    # A live chunk has no original to be made from again.
+    _place(recording, number).write(flac, is_durable=recording.is_live)
     extent = {"start_ts": start_ts, "end_ts": start_ts + count / SAMPLE_RATE_HZ}
+    extent["is_kept"] = not (recording.is_live and room.is_scarce())
     return Piece.objects.update_or_create(
         project=recording.project, recording=recording, number=number, defaults=extent
     )[0]
 
 
 def stored(piece: Piece) -> bytes:
-    return _path(piece.recording, piece.number).read_bytes()
+    return _place(piece.recording, piece.number).read()
+
+
+def drop(pieces: QuerySet[Piece]) -> None:
+    """In a transaction."""
+    rows = pieces.select_related("recording__project")
+    discard(*(_place(each.recording, each.number) for each in rows))
+    pieces.delete()
 
 
 def unbroken_around(piece: Piece, reach_s: float) -> Interval:
@@ -63,7 +68,7 @@ class Tape:
     def __init__(self, recording: Recording, start_ts: float, end_ts: float) -> None:
         self.length = round((end_ts - start_ts) * SAMPLE_RATE_HZ)
         rows = Piece.objects.filter(recording=recording, end_ts__gt=start_ts, start_ts__lt=end_ts)
-        self.recording = recording
+        self._flac = lru_cache(2)(lambda number: _place(recording, number).read())
         self.pieces = [
             (number, *(round((ts - start_ts) * SAMPLE_RATE_HZ) for ts in extent))
             for number, *extent in rows.values_list("number", "start_ts", "end_ts")
@@ -74,8 +79,8 @@ class Tape:
         for number, start, end in self.pieces:
             low, high = max(first, start), min(first + count, end)
             if low < high:
-                path = _path(self.recording, number)
-                part, _ = soundfile.read(path, high - low, low - start, dtype="float32")
+                flac = io.BytesIO(self._flac(number))
+                part, _ = soundfile.read(flac, high - low, low - start, dtype="float32")
                 samples[low - first : low - first + len(part)] = part
         return samples
 
@@ -99,7 +104,7 @@ class Tape:
         return len(header) + data, read
 
 
-def _path(recording: Recording, number: int) -> Path:
+def _place(recording: Recording, number: int) -> Place:
     return recording.folder / f"{number}.flac"
 
 

@@ -1,8 +1,6 @@
 """Changes to a recording."""
 
-import shutil
 import time
-from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,6 +10,7 @@ from django.db.models import F, RestrictedError
 from apps.accounts.models import User
 from apps.alerts import services as alerts
 from apps.alerts.models import Alert
+from apps.files.discarding import discard
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.live.events import publish
@@ -21,6 +20,8 @@ from apps.recordings.models import Coverage, Piece, Recording, Span
 from apps.web.times import iso
 from ml.errors import BadInputError
 from ml.media.containers import Header
+
+_EMPTIED = "Its sound has been deleted under the retention rule, so it stays as it is."
 
 
 def check_start(start_ts: float) -> None:
@@ -55,6 +56,8 @@ def analyse_again(recording: Recording, actor: User) -> Recording:
         raise ValidationError(
             "A live camera's video is not stored, so it cannot be analysed again."
         )
+    if recording.is_emptied:
+        raise ValidationError(_EMPTIED)
     audit(recording.project, actor, "asked for a new analysis", recording.name)
     restart_analysis(recording, actor)
     return recording
@@ -88,6 +91,8 @@ def update(recording: Recording, actor: User, **fields: Any) -> Recording:
         return recording
     if recording.is_live:
         raise ValidationError("A live recording takes its time and area from its device.")
+    if recording.is_emptied:
+        raise ValidationError(_EMPTIED)
     if "start_ts" in changed:
         check_start(changed["start_ts"])
         _shift(recording, changed["start_ts"] - (recording.start_ts or 0))
@@ -108,7 +113,7 @@ def update(recording: Recording, actor: User, **fields: Any) -> Recording:
 
 
 @transaction.atomic
-def delete(recording: Recording, actor: User) -> None:
+def delete(recording: Recording, actor: object) -> None:
     recording.refresh_from_db()
     _stop_analysis(recording, actor)
     for alert in Alert.objects.filter(source=recording.source):
@@ -117,7 +122,7 @@ def delete(recording: Recording, actor: User) -> None:
             alerts.withdraw(alert, f"{actor} deleted the recording.")
     audit(recording.project, actor, "deleted a recording", recording.title)
     publish(recording.project, "recording", id=recording.pk)
-    transaction.on_commit(partial(shutil.rmtree, recording.folder, ignore_errors=True))
+    discard(recording.folder)
     try:
         recording.delete()
     except RestrictedError:
@@ -126,7 +131,7 @@ def delete(recording: Recording, actor: User) -> None:
         ) from None
 
 
-def _stop_analysis(recording: Recording, actor: User) -> None:
+def _stop_analysis(recording: Recording, actor: object) -> None:
     if job := Job.objects.filter(pk=recording.job_id or 0, state__in=Job.UNFINISHED).first():
         jobs.cancel(job, actor)
 

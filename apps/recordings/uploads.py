@@ -1,22 +1,21 @@
 """Resumable uploads: announce a file, then send its bytes in order, a chunk at a time."""
 
-import os
-import shutil
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from apps.files.discarding import discard
+from apps.files.errors import GapError
 from apps.live.events import publish
 from apps.projects.models import Area, DeviceToken, Project
 from apps.projects.services import audit
 from apps.projects.tenancy import Actor
-from apps.recordings import senses, services, start_time
+from apps.recordings import quotas, senses, services, start_time
 from apps.recordings.models import SOUND, Recording, Sensor, Upload
 from ml.media.limits import MAX_BYTES, TOO_BIG
 
@@ -38,7 +37,7 @@ def begin(
 ) -> Upload:
     if size > MAX_BYTES:
         raise ValidationError({"size": TOO_BIG})
-    check_room(size)
+    quotas.check_upload(project.organisation, size)
     if start_ts is not None:
         services.check_start(start_ts)
     sensor = actor.sensor if isinstance(actor, DeviceToken) else sensor
@@ -51,14 +50,8 @@ def begin(
         sense=sensor.sense if sensor else sense,
         start_ts=start_ts,
     )
-    upload.folder.mkdir(parents=True)
-    upload.original.touch()
+    upload.original.write(b"")
     return upload if size else _finish(upload, actor)
-
-
-def check_room(size: int) -> None:
-    if shutil.disk_usage(settings.DATA_DIR).free < size + settings.SPARE_DISK_BYTES:
-        raise ValidationError({"size": "The portal's disk has no room for this file."})
 
 
 def plain_name(name: str) -> str:
@@ -72,24 +65,26 @@ def append(upload: Upload, actor: Actor, offset: int, chunk: bytes) -> None:
 def store(upload: Any, offset: int, chunk: bytes, finish: Callable[[], object]) -> None:
     """For any row with `size`, `received` and `original`.
 
-    The bytes are on the disk before the row counts them, so a crash loses at most a chunk.
+    The bytes are stored before the row counts them, so a crash loses at most a chunk.
     """
     if offset != upload.received or offset == upload.size:
         raise WrongOffsetError
     if offset + len(chunk) > upload.size:
         raise ValidationError(f"This goes past the {upload.size} bytes that were announced.")
-    with upload.original.open("r+b") as file:
-        file.seek(offset)
-        file.write(chunk)
-        file.flush()
-        os.fsync(file.fileno())
+    quotas.check_room(len(chunk))
+    rows = type(upload).objects.filter(pk=upload.pk, received=offset)
+    try:
+        upload.original.append(offset, chunk)
+        if offset + len(chunk) == upload.size:
+            upload.original.seal()
+            if upload.original.size() != upload.size:
+                raise GapError
+    except GapError:  # it starts again, rather than be accepted with a hole in it
+        rows.update(received=0)
+        raise WrongOffsetError from None
     with transaction.atomic():
         upload.received = offset + len(chunk)
-        if (
-            not type(upload)
-            .objects.filter(pk=upload.pk, received=offset)
-            .update(received=upload.received)
-        ):
+        if not rows.update(received=upload.received):
             raise WrongOffsetError
         if upload.received == upload.size:
             finish()
@@ -99,7 +94,7 @@ def store(upload: Any, offset: int, chunk: bytes, finish: Callable[[], object]) 
 def abandon(upload: Upload) -> None:
     if not Upload.objects.filter(pk=upload.pk, recording=None).delete()[0]:
         raise ValidationError("This upload is complete. Delete its recording instead.")
-    transaction.on_commit(partial(shutil.rmtree, upload.folder, ignore_errors=True))
+    discard(upload.folder)
     publish(upload.project, "recording")
 
 

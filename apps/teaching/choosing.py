@@ -1,21 +1,19 @@
 """Starting a training, and choosing the model in use. Only a person's choice changes that."""
 
-import shutil
-from functools import partial
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django_scopes import scopes_disabled
 
 from apps.accounts.models import User
+from apps.files.discarding import discard
 from apps.inspections.models import Footage, Held
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
-from apps.recordings import senses
+from apps.recordings import quotas, senses
 from apps.recordings import services as recordings
 from apps.recordings.models import SOUND, STEPS, Promotion, Recording, SiteModel, personal
 from apps.teaching import gathering, planning
@@ -34,6 +32,7 @@ def train(project: Project, actor: User, sense: str) -> Training:
         raise ValidationError("Some examples are still being made ready. Try again in a moment.")
     if obstacle := planning.plan(sense).obstacle:
         raise ValidationError(obstacle)
+    quotas.check_jobs(project.organisation)
     training = Training.objects.create(project=project, sense=sense, asked_by=str(actor))
     title, task = f"Train: {SUBJECTS[sense].title}", "apps.teaching.tasks.train"
     training.job = jobs.enqueue(project, title, task, Job.Queue.TRAINING, training_id=training.pk)
@@ -48,9 +47,8 @@ def keep(project: Project, model: cards.Model, by: str, origin: str) -> SiteMode
     row = SiteModel(
         project=project, sense=card.sense, version=card.version, made_by=by, origin=origin
     )
-    row.folder.mkdir(parents=True)
     for name in cards.FILES:
-        shutil.copyfile(model.folder / name, row.folder / name)
+        (row.folder / name).write((model.folder / name).read_bytes())
     row.save()
     publish(project, "teaching")
     return row
@@ -77,7 +75,7 @@ def roll_back(project: Project, actor: User, sense: str) -> None:
 @personal()
 def analyse_again(project: Project, actor: User, sense: str) -> int:
     """People's decisions stand, and what a signed report rests on is left as it was."""
-    rows = Recording.objects.filter(sense=sense).exclude(start_ts=None)
+    rows = Recording.objects.filter(sense=sense).exclude(start_ts=None).exclude(is_emptied=True)
     rows = rows if sense == SOUND else rows.filter(is_live=False)
     if sense == STEPS:
         moving = Footage.objects.filter(kind__in=[Footage.Kind.VIDEO, Footage.Kind.TABLE])
@@ -118,7 +116,7 @@ def borrow(project: Project, actor: User, theirs: SiteModel) -> SiteModel:
 def delete(model: SiteModel, actor: User) -> None:
     if model == senses.promoted(model.sense):
         raise ValidationError("It is in use. Roll it back, or promote another, first.")
-    transaction.on_commit(partial(shutil.rmtree, model.folder, ignore_errors=True))
+    discard(model.folder)
     _record(model.project, actor, "deleted a model", model.version)
     model.delete()
 

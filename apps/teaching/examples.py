@@ -1,10 +1,7 @@
 """What people do to examples."""
 
 import re
-import shutil
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -16,6 +13,8 @@ from apps.accounts.access import Right
 from apps.accounts.models import User
 from apps.crews import privacy
 from apps.crews.models import Wearing
+from apps.files import discarding
+from apps.files.places import Place
 from apps.inspections.models import Footage
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
@@ -51,14 +50,15 @@ def note_look(request: Any, example: Example) -> None:
         privacy.note_look(request, wearing.wearer)
 
 
-def media(example: Example) -> dict[str, tuple[Path, str]]:
+def media(example: Example) -> dict[str, tuple[Place, str]]:
     """Its files by name, each with its type."""
     files = {str(number): (example.frame(number), "image/jpeg") for number in range(example.frames)}
     files["clip"] = example.clip, "audio/flac" if example.sense == SOUND else "text/csv"
     files["strip"] = example.folder / "strip.jpg", "image/jpeg"
     filmed = Footage.objects.filter(pk=example.recording_id or 0, kind=Footage.Kind.VIDEO).first()
     files["video"] = filmed.video if filmed else example.folder / "video.mp4", "video/mp4"
-    return {name: its for name, its in files.items() if its[0].exists()}
+    stored = {*example.folder.files(), *filter(Place.exists, [files["video"][0]])}
+    return {name: its for name, its in files.items() if its[0] in stored}
 
 
 def file_name(name: str) -> str:
@@ -185,9 +185,10 @@ def delete(example: Example, actor: User) -> None:
     publish(example.project, "teaching")
 
 
+@transaction.atomic
 def discard(example: Example) -> None:
+    discarding.discard(example.folder)
     example.delete()
-    transaction.on_commit(partial(shutil.rmtree, example.folder, ignore_errors=True))
 
 
 @transaction.atomic

@@ -37,11 +37,11 @@ def write(folder: Path, files: Iterable[Member]) -> None:
 def _listed(examples: Sequence[Example], without: Collection[str]) -> Iterator[Member]:
     rows: list[Sequence[object]] = [("file", "label", "group", "start_s", "end_s", "checked")]
     for example in examples:
-        name, checked = f"{example.pk}{example.clip.suffix}", _checked(example, without)
+        name, checked = f"{example.pk}{Path(example.clip.name).suffix}", _checked(example, without)
         its = [row for row in labelled(example) if row[0] not in without]
         if its and checked:
             rows += [(name, label, example.group, *times, checked) for label, *times in its]
-            yield name, streaming.parts_of(example.clip)
+            yield name, example.clip.parts()
     yield "labels.csv", streaming.as_csv(rows)
 
 
@@ -69,7 +69,7 @@ def _yolo(examples: Sequence[Example], without: Collection[str]) -> Iterator[Mem
                     numbers = (f"{x:.5f}" for x in ((x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1))
                     lines.append(f"{names.index(mark['label'])} {' '.join(numbers)}\n".encode())
             rows.append((f"{stem}.jpg", example.group, checked))
-            yield f"images/{stem}.jpg", streaming.parts_of(example.frame(frame))
+            yield f"images/{stem}.jpg", example.frame(frame).parts()
             yield f"labels/{stem}.txt", lines
     yield "classes.txt", [f"{name}\n".encode() for name in names]
     yield "index.csv", streaming.as_csv(rows)

@@ -1,12 +1,12 @@
 """Examples to learn from, the files that bring them, and runs of training."""
 
 import uuid
-from pathlib import Path
 
 from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.files.places import Place
 from apps.jobs.models import Job
 from apps.projects.models import InProject
 from apps.recordings.models import Recording, SiteModel
@@ -49,6 +49,7 @@ class Example(InProject):
     is_ready = models.BooleanField(default=False)
     problem = models.TextField(blank=True, help_text="Why it cannot be made ready.")
     duration_s = models.FloatField(default=0)
+    size = models.BigIntegerField(default=0, help_text="Of what is kept, in bytes.")
     frames = models.PositiveIntegerField(default=0)
     suggestions = models.JSONField(default=list, help_text="The marks that the model would make.")
     likeness = models.JSONField(default=list)
@@ -76,16 +77,21 @@ class Example(InProject):
         return SUBJECTS[self.sense]
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         """Inside its recording's, so that deleting that leaves nothing behind."""
         home = self.project.folder / str(self.recording.key) if self.recording else None
         return (home or self.project.folder) / "examples" / str(self.key)
 
     @property
-    def clip(self) -> Path:
+    def clip(self) -> Place:
         return self.folder / ("clip.flac" if self.sense == "sound" else "clip.csv")
 
-    def frame(self, number: int) -> Path:
+    @property
+    def given(self) -> Place:
+        """The folder of its uploaded original, until it is ready."""
+        return self.folder / "given"
+
+    def frame(self, number: int) -> Place:
         return self.folder / f"{number}.jpg"
 
     @property
@@ -123,11 +129,11 @@ class Parcel(InProject):
         ordering = ["-pk"]
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         return self.project.folder / "parcels" / str(self.key)
 
     @property
-    def original(self) -> Path:
+    def original(self) -> Place:
         return self.folder / "original"
 
 
@@ -144,10 +150,6 @@ class Training(InProject):
 
     class Meta:
         ordering = ["-pk"]
-
-    @property
-    def folder(self) -> Path:
-        return self.project.folder / "training" / str(self.pk)
 
     @property
     def left_s(self) -> float | None:

@@ -1,6 +1,5 @@
 """Uploads for teaching. What a file is, is told from the file itself."""
 
-import shutil
 from functools import partial
 from typing import Any
 
@@ -8,12 +7,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from apps.accounts.models import User
+from apps.files.discarding import discard
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.live.events import publish
 from apps.projects.models import Project
 from apps.projects.services import audit
-from apps.recordings import uploads
+from apps.recordings import quotas, uploads
 from apps.recordings.models import MOTION
 from apps.teaching import examples
 from apps.teaching.models import Example, Parcel
@@ -32,14 +32,13 @@ def begin(project: Project, actor: User, name: str, size: int, **fields: Any) ->
     )
     if not 0 < size <= (most := archives.MAX_BYTES if parcel.sense else MOST_MODEL_BYTES):
         raise ValidationError({"size": f"It is empty, or over {most // 10**6:,} MB."})
-    uploads.check_room(size)
+    quotas.check_upload(project.organisation, size)
     if parcel.label:
         if not parcel.sense or SUBJECTS[parcel.sense].is_boxed:
             raise ValidationError({"label": "Pictures are labelled with boxes, in the editor."})
         parcel.label = examples.label_of(parcel.sense, parcel.label)
     parcel.save()
-    parcel.folder.mkdir(parents=True)
-    parcel.original.touch()
+    parcel.original.write(b"")
     return parcel
 
 
@@ -47,9 +46,14 @@ def append(parcel: Parcel, actor: User, offset: int, chunk: bytes) -> None:
     uploads.store(parcel, offset, chunk, partial(_arrived, parcel, actor))
 
 
+def is_archive(parcel: Parcel) -> bool:
+    start = parcel.original.read(0, 512)
+    return bool(archives.kind_of(start))
+
+
 def _arrived(parcel: Parcel, actor: User) -> None:
     audit(parcel.project, actor, "uploaded something to teach", parcel.sense or "a model")
-    if parcel.sense and not archives.kind(parcel.original):
+    if parcel.sense and not is_archive(parcel):
         unpack_one(parcel)
     else:
         _queue(parcel, Parcel.State.OPENING, "Open an upload for teaching", "open_parcel")
@@ -72,8 +76,7 @@ def unpack_one(parcel: Parcel) -> None:
         example.is_complete = label == BACKGROUND
         example.checked = examples.labels(sense) if example.is_complete else [label]
     example.save()
-    (example.folder / "given").mkdir(parents=True)
-    (example.folder / "given" / examples.file_name(parcel.name)).hardlink_to(parcel.original)
+    (example.given / examples.file_name(parcel.name)).copy_of(parcel.original)
     finish(parcel)
     examples.prepare_soon(parcel.project)
 
@@ -100,7 +103,7 @@ def finish(parcel: Parcel) -> None:
     """Its row stays, for a browser whose last answer was lost."""
     Parcel.objects.filter(pk=parcel.pk).update(state=Parcel.State.DONE, group="")
     parcel.state = Parcel.State.DONE
-    transaction.on_commit(partial(shutil.rmtree, parcel.folder, ignore_errors=True))
+    discard(parcel.folder)
     publish(parcel.project, "teaching")
 
 

@@ -5,7 +5,6 @@ Only workers import this module.
 
 import hashlib
 import io
-import shutil
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +18,7 @@ from PIL import Image
 
 from apps.alerts.models import Alert
 from apps.crews import tasks as crews
+from apps.files import scratch
 from apps.inspections.models import Footage
 from apps.recordings import pieces, senses, stills
 from apps.recordings.models import MOTION, SOUND, STEPS
@@ -49,9 +49,22 @@ _TOO_LONG = "It is over an hour long. Cut it, and send the parts."
 
 
 def prepare(example: Example) -> None:
-    """Fills in its fields, and does not save them. An uploaded original is in `given/`."""
-    example.folder.mkdir(parents=True, exist_ok=True)
-    given = next(example.folder.glob("given/*"), None)
+    """Fills in its fields, and does not save them."""
+    with example.given.local() as source, example.folder.draft() as out:
+        out.mkdir()
+        try:
+            _prepare(example, next(source.glob("*"), None), out)
+        except BadInputError as error:
+            raise plain(error, source) from error
+        example.size = sum(each.stat().st_size for each in out.iterdir())
+
+
+def plain(error: BadInputError, folder: Path) -> BadInputError:
+    """Without the server's paths."""
+    return BadInputError(str(error).replace(f"{folder}/", "").replace(str(folder), "It"))
+
+
+def _prepare(example: Example, given: Path | None, out: Path) -> None:
     if given and given.is_file():
         example.given_sha256 = _digest(given)
         same = Q(given_sha256=example.given_sha256) | Q(kept_sha256=example.given_sha256)
@@ -61,10 +74,12 @@ def prepare(example: Example) -> None:
             .exists()
         ):
             raise BadInputError("It is here already. A copy would make the test too easy.")
-    {SOUND: _sound, MOTION: _movement, STEPS: _steps}.get(example.sense, _pictures)(example, given)
-    example.kept_sha256 = _digest(example.frame(0) if example.frames else example.clip)
+    {SOUND: _sound, MOTION: _movement, STEPS: _steps}.get(example.sense, _pictures)(
+        example, given, out
+    )
+    example.kept_sha256 = _digest(out / (example.frame(0) if example.frames else example.clip).name)
     if example.state == Example.State.WAITING:
-        example.suggestions = list(islice(_suggestions(example), _MOST_SUGGESTED))
+        example.suggestions = list(islice(_suggestions(example, out), _MOST_SUGGESTED))
 
 
 def _digest(path: Path) -> str:
@@ -78,7 +93,7 @@ def _window_ts(example: Example) -> tuple[float, float]:
     return zero_ts + example.window_s[0], zero_ts + example.window_s[1]
 
 
-def _sound(example: Example, given: Path | None) -> None:
+def _sound(example: Example, given: Path | None, out: Path) -> None:
     if given:
         samples = audio.read(given, LONGEST_S)
     else:
@@ -88,12 +103,12 @@ def _sound(example: Example, given: Path | None) -> None:
     example.duration_s = len(samples) / audio.SAMPLE_RATE_HZ
     if example.duration_s < 0.2 or not samples.any():
         raise BadInputError("It is silent, or under 0.2 s long.")
-    example.clip.write_bytes(pieces.encode(samples))
+    (out / example.clip.name).write_bytes(pieces.encode(samples))
     example.likeness = likeness.of_sound(samples)
-    _keep_strip(example, strips.spectrogram(samples))
+    _keep_strip(out, strips.spectrogram(samples))
 
 
-def _movement(example: Example, given: Path | None) -> None:
+def _movement(example: Example, given: Path | None, out: Path) -> None:
     """Of the sensors that the model takes, at the times of the first."""
     spec = signals.Spec(**senses.model_in_use(MOTION).card.input)
     if given:
@@ -112,10 +127,12 @@ def _movement(example: Example, given: Path | None) -> None:
         f"{s.position}_{s.kind}_{axis}{_UNITS.get(s.kind, '')}" for s in worn for axis in "xyz"
     ]
     rows = np.column_stack([times_s := times_s - times_s[0], values])
-    np.savetxt(example.clip, rows, "%.4f", ",", header=",".join(["time_s", *names]), comments="")
+    np.savetxt(
+        out / example.clip.name, rows, "%.4f", ",", header=",".join(["time_s", *names]), comments=""
+    )
     example.duration_s = duration_s
     example.likeness = likeness.of_movement(values[:, :3], worn[0].rate_hz)
-    _keep_strip(example, strips.traces(times_s, list(values.T[:3]), duration_s))
+    _keep_strip(out, strips.traces(times_s, list(values.T[:3]), duration_s))
 
 
 def _cut(stream: Stream, start_s: float, end_s: float) -> Stream:
@@ -123,11 +140,11 @@ def _cut(stream: Stream, start_s: float, end_s: float) -> Stream:
     return replace(stream, times_s=stream.times_s[within], values=stream.values[within])
 
 
-def _steps(example: Example, given: Path | None) -> None:
-    poses = _poses(example, given)
+def _steps(example: Example, given: Path | None, out: Path) -> None:
+    poses = _poses(example, given, out)
     if not (poses.joints[..., 2] >= SEEN).any():
         raise BadInputError("Nobody can be seen in it.")
-    with example.clip.open("wb") as file:
+    with (out / example.clip.name).open("wb") as file:
         file.writelines(as_csv(stored.table(poses)))
     heights = np.where(poses.joints[..., 2] >= SEEN, -poses.joints[..., 1], np.nan)
     arms = heights[:, ARMS] - heights[:, HIPS].mean(1, keepdims=True)
@@ -135,21 +152,21 @@ def _steps(example: Example, given: Path | None) -> None:
     example.likeness = likeness.of_movement(
         arms / (np.nanstd(arms) or 1), len(arms) / poses.duration_s
     )
-    _keep_strip(example, strips.traces(poses.times_s, list(arms.T), poses.duration_s))
+    _keep_strip(out, strips.traces(poses.times_s, list(arms.T), poses.duration_s))
 
 
-def _poses(example: Example, given: Path | None) -> Poses:
+def _poses(example: Example, given: Path | None, out: Path) -> Poses:
     if not given:
         footage = Footage.objects.get(pk=example.recording_id or 0)
         if not footage.skeletons.exists():
             raise BadInputError("No skeletons have been found in its recording.")
-        return stored.load(footage.skeletons, footage.recording.duration_s)
+        return footage.poses(footage.recording.duration_s)
     if given.is_file() and not tables.is_table(given.name):
         if (video.probe(given).duration_s or 0) > LONGEST_S:
             raise BadInputError(_TOO_LONG)
         timed = video.thinned(video.frames(given), 1 / 15)
         clips.write(
-            example.folder / "video.mp4",
+            out / "video.mp4",
             ((t, video.upright(x, _VIDEO_PX, enlarge=False)) for t, x in timed),
         )
     if (poses := skeletons.read(given)).duration_s > LONGEST_S:
@@ -157,9 +174,11 @@ def _poses(example: Example, given: Path | None) -> Poses:
     return poses
 
 
-def _pictures(example: Example, given: Path | None) -> None:
+def _pictures(example: Example, given: Path | None, out: Path) -> None:
     for number, pixels in enumerate(_of_file(given) if given else _of_source(example)):
-        example.frame(number).write_bytes(pictures.jpeg(pictures.shrunk(pixels, _PICTURE_PX), 92))
+        (out / example.frame(number).name).write_bytes(
+            pictures.jpeg(pictures.shrunk(pixels, _PICTURE_PX), 92)
+        )
         example.frames, example.likeness = number + 1, likeness.of_picture(pixels)
 
 
@@ -177,21 +196,25 @@ def _of_file(path: Path) -> Iterator[Pixels]:
 def _of_source(example: Example) -> Iterator[Pixels]:
     kind, _, key = (example.source or "").partition(":")
     if kind == "alert":  # the look that raised it, and every third before
-        with zipfile.ZipFile(Alert.objects.get(pk=key).file("frames")) as kept:
+        with zipfile.ZipFile(io.BytesIO(Alert.objects.get(pk=key).file("frames").read())) as kept:
             for name in [each for each in kept.namelist() if each.endswith(".jpg")][::-3][::-1]:
                 yield pictures.read(io.BytesIO(kept.read(name)))
     elif kind == "pin":
-        yield _round_the_pin(Pin.objects.get(pk=key), example)
+        yield _round_the_pin(Pin.objects.get(pk=key))
     elif example.recording and (still := stills.within(example.recording, *_window_ts(example))):
-        yield pictures.read(still)
+        yield pictures.read(io.BytesIO(still.read()))
     else:
         raise BadInputError("Its picture is gone.")
 
 
-def _round_the_pin(pin: Pin, example: Example) -> Pixels:
+def _round_the_pin(pin: Pin) -> Pixels:
     """The box then lies at `examples.PIN_BOX`. Heads are blurred, as in the pin's own photo."""
     recording = pin.scan.recording
-    with scans.opened(recording.original, recording.name, example.folder) as scan:
+    with (
+        recording.original.local() as path,
+        scratch.folder() as work,
+        scans.opened(path, recording.name, work) as scan,
+    ):
         view = next((v for shot in scan.shots if (v := shot.read()).name == pin.frame), None)
     if not view:
         raise BadInputError("Its picture is gone.")
@@ -201,21 +224,21 @@ def _round_the_pin(pin: Pin, example: Example) -> Pixels:
     return np.array(pixels.crop((x1, y1, x2, y2)))
 
 
-def _keep_strip(example: Example, pixels: Pixels) -> None:
-    (example.folder / "strip.jpg").write_bytes(pictures.jpeg(np.ascontiguousarray(pixels), 88))
+def _keep_strip(out: Path, pixels: Pixels) -> None:
+    (out / "strip.jpg").write_bytes(pictures.jpeg(np.ascontiguousarray(pixels), 88))
 
 
-def _suggestions(example: Example) -> Iterator[dict]:
+def _suggestions(example: Example, out: Path) -> Iterator[dict]:
     if not (model := senses.in_use(example.sense)):
         return
     analyse = import_module(f"ml.{example.sense}.analyse").analyse_file
     if not example.subject.is_boxed:
-        for span in analyse(example.clip, model, None, lambda _: None).get("spans", ()):
+        for span in analyse(out / example.clip.name, model, None, lambda _: None).get("spans", ()):
             end_s = min(span["end_s"], example.duration_s)
             if span["label"] in model.card.labels and end_s - span["start_s"] > 0.1:
                 yield {"label": span["label"], "start_s": span["start_s"], "end_s": end_s}
     for number in range(example.frames):
-        size = np.tile(pictures.read(path := example.frame(number)).shape[1::-1], 2)
+        size = np.tile(pictures.read(path := out / example.frame(number).name).shape[1::-1], 2)
         for found in analyse(path, model, None, lambda _: None)["detections"]:
             box = (found["box"] / size).clip(0, 1).round(4)
             if boxes.sizes(box).min() > 0.002:
@@ -224,7 +247,5 @@ def _suggestions(example: Example) -> Iterator[dict]:
 
 def take_in(example: Example, path: Path) -> None:
     """A copy, under a name that keeps its kind and the words that say where it was worn."""
-    (given := example.folder / "given").mkdir(parents=True, exist_ok=True)
-    (shutil.copytree if path.is_dir() else shutil.copyfile)(
-        path, given / examples.file_name(path.name)
-    )
+    with (example.given / examples.file_name(path.name)).draft() as copy:
+        path.copy(copy)

@@ -2,17 +2,17 @@
 
 import logging
 import math
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import transaction
 from django.utils import timezone
 
+from apps.files import scratch
+from apps.files.discarding import discard
+from apps.files.errors import outage
 from apps.jobs.leases import MAX_ATTEMPTS, Lease
 from apps.live.events import publish
 from apps.recordings.models import personal
@@ -33,7 +33,15 @@ from ml import cards
 from ml.errors import BadInputError
 from ml.media import archives
 
-_PREPARED = ("duration_s", "frames", "suggestions", "likeness", "given_sha256", "kept_sha256")
+_PREPARED = (
+    "size",
+    "duration_s",
+    "frames",
+    "suggestions",
+    "likeness",
+    "given_sha256",
+    "kept_sha256",
+)
 _AT_ONCE = 25  # and then uploads that are waiting for analysis get their turn
 _SHARES = {"Teaching": (0.04, 0.85), "Training": (0.04, 0.85), "Comparing": (0.87, 1)}
 
@@ -53,8 +61,7 @@ def prepare(lease: Lease) -> None:
             same = Example.objects.filter(pk=example.pk)
             if (now := same.first()) and now.window_s == example.window_s:
                 same.update(**facts)
-            spent = example.folder / "given" if now else example.folder
-            transaction.on_commit(partial(shutil.rmtree, spent, ignore_errors=True))
+            discard(example.given if now else example.folder)
             publish(example.project, "teaching")
     with lease.commit():
         if unready.exists():
@@ -65,13 +72,13 @@ def _prepared(example: Example) -> dict[str, Any]:
     """One that fails must not hold up the rest."""
     try:
         preparing.prepare(example)
-    except BadInputError as error:
-        return {"problem": _plain(error, example.folder / "given")}
     except ObjectDoesNotExist, FileNotFoundError:
         return {"problem": "What it came from is gone."}
-    except OSError:
-        raise  # a full disk is not this example's fault
-    except Exception:
+    except Exception as error:
+        if outage(error):
+            raise
+        if isinstance(error, BadInputError):
+            return {"problem": str(error)}
         logger.exception("Example %s could not be made ready", example.pk)
         return {"problem": "A fault in the portal: its log has the details."}
     return {name: getattr(example, name) for name in _PREPARED} | {"is_ready": True}
@@ -123,14 +130,14 @@ def import_parcel(lease: Lease, parcel_id: int) -> None:
                 parcels.finish(parcel)
                 examples.prepare_soon(parcel.project)
         except BaseException:
-            for example, _ in incoming:
-                shutil.rmtree(example.folder, ignore_errors=True)
+            stored = set(Example.objects.values_list("key", flat=True))
+            discard(*(example.folder for example, _ in incoming if example.key not in stored))
             raise
 
 
 def train(lease: Lease, training_id: int) -> None:
     training = Training.objects.get(pk=training_id)
-    plan, work = planning.plan(training.sense), training.folder
+    plan = planning.plan(training.sense)
     if training.model_id:
         return
     if plan.obstacle:
@@ -140,8 +147,7 @@ def train(lease: Lease, training_id: int) -> None:
     training.learnt, training.held = len(learnt), len(held)
     with lease.commit(0):
         training.save()
-    shutil.rmtree(work, ignore_errors=True)  # what a worker that died had written
-    try:
+    with scratch.folder() as work, _plainly(work / "train"):
         for part, some in (("train", learnt), ("test", held)):
             exporting.write(
                 work / part, exporting.members(plan.subject, some, plan.left_out) if some else ()
@@ -155,10 +161,6 @@ def train(lease: Lease, training_id: int) -> None:
                 training.project, model, training.asked_by, "Trained here"
             )
             training.save()
-    except BadInputError as error:
-        raise BadInputError(_plain(error, work / "train")) from error
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
 
 
 def _share(stage: str, share: float) -> float:
@@ -190,15 +192,20 @@ def _unpacked(parcel_id: int) -> Iterator[tuple[Parcel, Path]]:
     parcel = Parcel.objects.exclude(state=Parcel.State.DONE).filter(pk=parcel_id).first()
     if not parcel:
         raise BadInputError("This upload has been dealt with.")
-    if not archives.kind(parcel.original):
+    if not parcels.is_archive(parcel):
         raise BadInputError(f"Send the model as a ZIP, or choose both {' and '.join(cards.FILES)}.")
-    with archives.unpacked(parcel.original, parcel.folder) as folder:
-        try:
-            yield parcel, folder
-        except BadInputError as error:
-            raise BadInputError(_plain(error, folder)) from error
+    with (
+        parcel.original.local() as path,
+        scratch.folder() as work,
+        archives.unpacked(path, work) as folder,
+        _plainly(folder),
+    ):
+        yield parcel, folder
 
 
-def _plain(error: BadInputError, folder: Path) -> str:
-    """Without the server's paths."""
-    return str(error).replace(f"{folder}/", "").replace(str(folder), "It")
+@contextmanager
+def _plainly(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BadInputError as error:
+        raise preparing.plain(error, folder) from error

@@ -1,7 +1,6 @@
 """The API for scans, their pins and their walkways."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -34,12 +33,6 @@ def _file(content_type: str) -> Callable[[Any], Any]:
     return lambda view: described(action(["get"], detail=True)(view))
 
 
-def _sent(request: Any, path: Path, content_type: str) -> HttpResponseBase:
-    if not path.exists():
-        raise Http404
-    return streaming.file(request, path, content_type)
-
-
 @only(Right.GUARD)
 class ScanUploads(SenseUploads):
     """As `uploads/`, for a scan as a ZIP or TAR, a photo, or a cloud."""
@@ -70,12 +63,14 @@ class Scans(
     @_file("application/octet-stream")
     def cloud(self, request: Any, **_: Any) -> HttpResponseBase:
         """Thinned, in plan axes, as little-endian 32-bit floats: every x, then y, then z."""
-        return _sent(request, self.get_object().file("cloud.bin"), "application/octet-stream")
+        return streaming.file(
+            request, self.get_object().file("cloud.bin"), "application/octet-stream"
+        )
 
     @_file("image/png")
     def plan(self, request: Any, **_: Any) -> HttpResponseBase:
         """From above. It is opaque only where the floor was seen."""
-        return _sent(request, self.get_object().file("plan.png"), "image/png")
+        return streaming.file(request, self.get_object().file("plan.png"), "image/png")
 
     @_file("text/csv")
     def csv(self, request: Any, **_: Any) -> HttpResponseBase:
@@ -137,12 +132,12 @@ class Pins(
 
     @_file("image/jpeg")
     def photo(self, request: Any, **_: Any) -> HttpResponseBase:
-        return _sent(request, self.get_object().picture("photo"), "image/jpeg")
+        return streaming.file(request, self.get_object().picture("photo"), "image/jpeg")
 
     @_file("image/jpeg")
     def heat(self, request: Any, **_: Any) -> HttpResponseBase:
         """A close-up with the heat map, and the outline of the pixels that placed it."""
-        return _sent(request, self.get_object().picture("heat"), "image/jpeg")
+        return streaming.file(request, self.get_object().picture("heat"), "image/jpeg")
 
 
 @writes_need(Right.GUARD)

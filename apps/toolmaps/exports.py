@@ -58,7 +58,8 @@ def table(scan: Scan) -> list[Sequence[object]]:
 
 def ply(scan: Scan) -> Iterator[bytes]:
     """In the scan's own axes, as doubles. Each pin is a point too, with its number."""
-    cloud = np.load(scan.file("points.npy"), mmap_mode="r")
+    with scan.file("points.npy").local() as path:
+        cloud = np.load(path, mmap_mode="r")  # which outlasts the file
     pins = [pin for pin in scan.pins.all() if pin.position_m and not pin.is_rejected]
     header = [
         *("ply", "format binary_little_endian 1.0"),
@@ -90,7 +91,7 @@ def sheet(scan: Scan) -> bytes:
     nearest, walkways = hazards.nearest_tools(pins), list(scan.walkways.all())
     shown = [pin for pin in pins if pin.box][:_MOST_PHOTOS]
     files = {f"{pin.number}.jpg": _small(pin) for pin in shown}
-    files |= {"plan.png": scan.file("plan.png").read_bytes()} if scan.to_plan else {}
+    files |= {"plan.png": scan.file("plan.png").read()} if scan.to_plan else {}
     data = {
         "name": str(scan),
         "project": scan.project.name,
@@ -120,5 +121,5 @@ def sheet(scan: Scan) -> bytes:
 
 
 def _small(pin: Pin) -> bytes:
-    photo = pictures.read(io.BytesIO(pin.picture("photo").read_bytes()))
+    photo = pictures.read(io.BytesIO(pin.picture("photo").read()))
     return pictures.jpeg(pictures.shrunk(photo, 480), 75)

@@ -1,5 +1,6 @@
 """Which pins are possible trip hazards, and how near each person is to a tool."""
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 
@@ -48,7 +49,7 @@ def review(scan: Scan) -> None:
 def scanned_share(scan: Scan, outline: list[list[float]]) -> float:
     """Of a walkway's floor. The plan picture is opaque where the floor was seen."""
     assert scan.extent
-    with Image.open(scan.file("plan.png")) as plan:
+    with Image.open(io.BytesIO(scan.file("plan.png").read())) as plan:
         rows, columns = np.nonzero(np.array(plan.getchannel("A"))[::-1] == 255)
         cell_m = (scan.extent[2] - scan.extent[0]) / plan.width
     x, y = (
@@ -80,7 +81,7 @@ def lying_in(walkway: Walkway, pins: Iterable[Pin]) -> dict[Pin, float]:
     near = {pin: far for pin, far in far_m.items() if far <= NEAR_M + pin.length_m / 2}
     if not near or scan.floor_m2 is None:
         return near
-    ground = np.load(scan.file("ground.npy"))
+    ground = np.load(io.BytesIO(scan.file("ground.npy").read()))
     ground = ground[shapely.contains_xy(shape.buffer(NEAR_M), *ground[:, :2].T)]
     return {pin: far for pin, far in near.items() if _height_m(tools[pin], ground) <= ON_FLOOR_M}
 

@@ -1,10 +1,10 @@
 import uuid
-from pathlib import Path
 
 import numpy as np
 from django.db import models
 
 from apps.accounts.models import User
+from apps.files.places import Place
 from apps.projects.models import InProject
 from apps.recordings.models import Recording, Span
 from ml.tools.classes import PERSON
@@ -51,8 +51,12 @@ class Scan(InProject):  # type: ignore[django-manager-missing]
     def url(self) -> str:
         return self.project.url("scan", self.pk)
 
-    def file(self, name: str) -> Path:
-        return self.recording.folder / f"map-{self.analysis}" / name
+    @property
+    def folder(self) -> Place:
+        return self.recording.folder / f"map-{self.analysis}"
+
+    def file(self, name: str) -> Place:
+        return self.folder / name
 
     def in_plan(self, position: Point) -> Point:
         return (np.array(self.to_plan) @ [*position, 1])[:3].round(4).tolist()
@@ -133,5 +137,5 @@ class Pin(InProject):
         """By a person, so that a new analysis must leave it."""
         return bool(self.decided_at or self.assignee_id or self.cleared_at)
 
-    def picture(self, name: str) -> Path:
+    def picture(self, name: str) -> Place:
         return self.scan.recording.folder / "pins" / f"{self.key}-{name}.jpeg"

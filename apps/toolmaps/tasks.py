@@ -1,18 +1,17 @@
 """Makes a scan's map and pins. Only workers import this module."""
 
 import math
-import shutil
 import uuid
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.db import transaction
 from PIL import Image
 
+from apps.files import scratch
+from apps.files.discarding import discard
 from apps.jobs.leases import Lease
 from apps.recordings import senses
 from apps.recordings import services as recordings
@@ -34,14 +33,16 @@ Progress = Callable[[float], None]
 
 def analyse_recording(lease: Lease, recording_id: int) -> None:
     recording = recordings.for_job(lease.job, recording_id)
-    scan, work = Scan.objects.get(recording=recording), recording.folder / "unpacked"
-    shutil.rmtree(work, ignore_errors=True)  # what a worker that died had unpacked
-    work.mkdir()
+    scan = Scan.objects.get(recording=recording)
 
     def report(share: float) -> None:
         lease.report(0.85 * share)
 
-    with analyse.opened(recording.original, recording.name, work) as source:
+    with (
+        recording.original.local() as path,
+        scratch.folder() as work,
+        analyse.opened(path, recording.name, work) as source,
+    ):
         scan.kind, scan.notes = source.kind, source.notes
         found, its_map = (_of_cloud if source.cloud else _searched)(scan, source, report)
     _draw(scan, its_map)
@@ -52,7 +53,7 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
             walkway.scanned = hazards.scanned_share(scan, walkway.outline)
             walkway.save()
         hazards.review(Scan.objects.get(pk=scan.pk))
-        transaction.on_commit(partial(_tidy, scan, {str(pin.key) for pin in scan.pins.all()}))
+        _tidy(scan, {str(pin.key) for pin in scan.pins.all()})
 
 
 def _of_cloud(scan: Scan, source: scans.Scan, report: Progress) -> tuple[list[Pin], maps.Map]:
@@ -99,10 +100,9 @@ def _searched(
 
 
 def _keep_pictures(pin: Pin, photo: Any, heat: Any) -> None:
-    pin.picture("photo").parent.mkdir(exist_ok=True)
-    pin.picture("photo").write_bytes(pictures.jpeg(pictures.shrunk(photo, _PHOTO_PX)))
+    pin.picture("photo").write(pictures.jpeg(pictures.shrunk(photo, _PHOTO_PX)))
     if pin.label != PERSON:
-        pin.picture("heat").write_bytes(pictures.jpeg(heat))
+        pin.picture("heat").write(pictures.jpeg(heat))
 
 
 def _draw(scan: Scan, its: maps.Map | None) -> None:
@@ -119,13 +119,13 @@ def _draw(scan: Scan, its: maps.Map | None) -> None:
     scan.analysis, scan.to_plan, scan.extent = uuid.uuid4(), its.to_plan.tolist(), extent.tolist()
     seen = (plan[..., 3] == 255).mean() * (extent[2:] - extent[:2]).prod()
     scan.floor_m2 = round(float(seen), 2) if its.has_floor else None
-    scan.file("plan.png").parent.mkdir()
-    Image.fromarray(plan).save(scan.file("plan.png"))
-    np.save(scan.file("ground.npy"), maps.ground(its))
-    points.T.astype("<f4").tofile(scan.file("cloud.bin"))
-    np.save(
-        scan.file("points.npy"), exports.rows(its.points, drawing.coloured(its.points, its.colours))
-    )
+    rows = exports.rows(its.points, drawing.coloured(its.points, its.colours))
+    with scan.folder.draft() as folder:
+        folder.mkdir()
+        Image.fromarray(plan).save(folder / "plan.png")
+        np.save(folder / "ground.npy", maps.ground(its))
+        points.T.astype("<f4").tofile(folder / "cloud.bin")
+        np.save(folder / "points.npy", rows)
 
 
 def _carry_walkways(scan: Scan, its: maps.Map) -> None:
@@ -165,10 +165,8 @@ def _unlikeness(new: Pin, old: Pin) -> float:
 
 
 def _tidy(scan: Scan, keys: set[str]) -> None:
-    folder: Path = scan.recording.folder
-    for each in folder.glob("map-*"):
-        if each != scan.file(""):
-            shutil.rmtree(each, ignore_errors=True)
-    for each in folder.glob("pins/*"):
-        if each.name.rpartition("-")[0] not in keys:
-            each.unlink()
+    """Earlier maps, and the pictures of pins that are gone."""
+    home = scan.recording.folder
+    tops = {home / each.within(home).partition("/")[0] for each in home.files()}
+    discard(*(each for each in tops if each.name.startswith("map-") and each != scan.folder))
+    discard(*(x for x in (home / "pins").files() if x.name.rpartition("-")[0] not in keys))

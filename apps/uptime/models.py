@@ -5,6 +5,8 @@ class Portal(models.Model):
     """One row, for the whole installation."""
 
     running_ts = models.FloatField(null=True, help_text="When a worker last found it running.")
+    setup = models.JSONField(default=dict, help_text="The first link's hash: if it makes a demo.")
+    backed_up_ts = models.FloatField(null=True)
     awake = models.CharField(max_length=400, blank=True, help_text="Why it may sleep, if it may.")
     heartbeat = models.TextField(blank=True, help_text="The address to call, encrypted.")
     heartbeat_host = models.CharField(max_length=300, blank=True)

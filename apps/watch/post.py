@@ -1,5 +1,6 @@
 """The watch over one camera: each look, and what follows from it."""
 
+import io
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -136,6 +137,7 @@ class Post:
                 if camera.state != self.condition:
                     publish(camera.project, "camera", id=camera.pk)
         self.going, self.lags_s = set(), []
+        self.ledger.clear()
         for alert, incident in raised:
             evidence.keep_still(alert, incident, self.picture(), self.sights)
             self.unfilmed.append((alert, incident, self.looked_ts, self.stream))
@@ -179,11 +181,11 @@ class Post:
         """So that a camera moved while the portal was off is noticed."""
         if self.zones and (view := self.health.anchor) is not None and view is not self.saved_view:
             with suppress(OSError):
-                self.camera.view_path.write_bytes(pictures.jpeg(view, 90))
+                self.camera.view_path.write(pictures.jpeg(view, 90))
                 self.saved_view = view
 
 
 def _stored_view(camera: Camera) -> Pixels | None:
-    with suppress(BadInputError):
-        return pictures.read(camera.view_path)
+    with suppress(BadInputError, OSError):
+        return pictures.read(io.BytesIO(camera.view_path.read()))
     return None

@@ -1,7 +1,6 @@
 """A thread that records one camera for its inspections, and follows the work as it goes."""
 
 import logging
-import shutil
 import threading
 import time
 from collections import deque
@@ -10,10 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 import av
-from django.conf import settings
 from django.db import connection, transaction
 
 from apps.cameras.models import Camera
+from apps.files import room
+from apps.files.places import Place
 from apps.inspections import filming, observing
 from apps.inspections.models import Footage
 from apps.projects.tenancy import inside
@@ -89,20 +89,20 @@ class Take:
 
     def _recorded(self, timed: Iterator[video.Timed]) -> Iterator[tuple[float, Pixels]]:
         """A full disk ends the video, and not the watch."""
-        writer, has_room = None, True
+        writer, has_room, reel = None, True, _Reel(self.footage.recording.original)
         try:
             for taken_ts, frame in video.thinned(timed, pose.EVERY_S):
                 pixels = video.upright(frame, pose.LONGEST_PX, enlarge=False)
-                free = shutil.disk_usage(settings.DATA_DIR).free
-                if has_room := has_room and free > settings.SPARE_DISK_BYTES / 2:
-                    path = self.footage.recording.original
-                    writer = writer or clips.Writer(path, pixels, _QUALITY, grows=True)
+                if has_room := has_room and not room.is_scarce():
+                    writer = writer or clips.Writer(reel, pixels, _QUALITY, grows=True)
                     writer.add(taken_ts - self.start_ts, pixels)
+                    reel.store()
                 yield taken_ts - self.start_ts, pixels
         finally:
             if writer:
                 with suppress(av.FFmpegError):
                     writer.close()
+                reel.store()
 
     def _judge(self, footage: Footage, model: Model | None, now_s: float) -> None:
         zero_s, settled_s = self.recent[0].time_s, max(now_s - _SETTLES_S, self.written_s)
@@ -118,9 +118,25 @@ class Take:
         poses = crew.follow(self.frames)
         recordings.note(self.footage.recording, duration_s=poses.duration_s or pose.EVERY_S)
         if optional.is_available():
-            with suppress(OSError):
-                stored.save(self.footage.skeletons, poses)
+            with suppress(OSError), self.footage.skeletons.draft() as path:
+                stored.save(path, poses)
             Footage.objects.filter(pk=self.footage.pk).update(people=poses.people.max())
+
+
+class _Reel:
+    """A file that grows in the store. While that is down, it waits in memory."""
+
+    def __init__(self, place: Place) -> None:
+        self.place, self.stored, self.waiting = place, 0, bytearray()
+
+    def write(self, content: bytes) -> None:
+        self.waiting += content
+
+    def store(self) -> None:
+        if self.waiting:
+            with suppress(OSError):
+                self.place.append(self.stored, bytes(self.waiting))
+                self.stored, self.waiting = self.stored + len(self.waiting), bytearray()
 
 
 def _model() -> Model | None:

@@ -1,6 +1,7 @@
 """Leases cameras, and shares one thread and one model among them."""
 
 import logging
+import math
 import threading
 import time
 import uuid
@@ -9,18 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
-from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django_scopes import scopes_disabled
 
 from apps.cameras.models import SENSE, Camera
+from apps.jobs import processes
 from apps.projects.tenancy import inside
+from ml import devices
 
 if TYPE_CHECKING:
     from apps.watch.post import Post
 
 TERM_S = 8
-_BRIEF_EVERY_S = 1
+_BRIEF_EVERY_S, _CALM_S = 1, 30
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ class Watcher:
     def __init__(self) -> None:
         self.lease, self.posts = uuid.uuid4(), dict[int, "Post"]()
         self.clips = ThreadPoolExecutor(1)
+        self.beat = processes.pulse("watcher", load=lambda: len(self.posts), device=devices.name)
+        self.beat_ts = 0.0
 
     def run(self, stopping: threading.Event) -> None:
         briefed_ts = 0.0
@@ -50,18 +54,39 @@ class Watcher:
 
     def brief(self) -> None:
         live = _cameras().exclude(sealed="").filter(is_paused=False)
-        held = {}
-        if live.exists():
-            post_for = self._load()
-            now_ts = time.time()
-            mine = Q(lease=self.lease, lease_until_ts__lt=now_ts + TERM_S - 2)
-            if (free := live.filter(mine | Q(lease_until_ts__lt=now_ts))).exists():
-                free.update(lease=self.lease, lease_until_ts=now_ts + TERM_S)
+        held, count = {}, live.count()
+        post_for = self._load() if count else None
+        if (
+            not 0 <= time.time() - self.beat_ts < processes.BEAT_S - 1
+        ):  # one that hangs falls silent
+            self.beat_ts = time.time()
+            self.beat()
+        if post_for:
+            self._lease(live, math.ceil(count / max(processes.alive("watcher").count(), 1)))
             rows = live.filter(lease=self.lease).select_related("project__organisation", "area")
             held = {camera.pk: camera for camera in rows}
             for camera in held.values():
                 _for(camera, partial(self._tend, camera, post_for))
         self._release(self.posts.keys() - held.keys())
+
+    def _lease(self, live: QuerySet[Camera], share: int) -> None:
+        """Each watcher keeps to an even share. One with more hands over a camera at a time."""
+        now_ts, mine = time.time(), live.filter(lease=self.lease)
+        if (ageing := mine.filter(lease_until_ts__lt=now_ts + TERM_S - 2)).exists():
+            ageing.update(lease_until_ts=now_ts + TERM_S)
+        own = list(mine.order_by("pk").values_list("pk", flat=True))
+        free = live.filter(lease_until_ts__lt=now_ts)
+        if len(own) < share:
+            for pk in free.values_list("pk", flat=True)[: share - len(own)]:
+                free.filter(pk=pk).update(lease=self.lease, lease_until_ts=now_ts + TERM_S)
+        elif len(own) > share and not free.exists() and self._is_calm(own[-1]):
+            self._release({own[-1]} & self.posts.keys())
+            mine.filter(pk=own[-1]).update(lease=None, lease_until_ts=now_ts)
+
+    def _is_calm(self, pk: int) -> bool:
+        """The next watcher would start with no memory of the work that is going on."""
+        post = self.posts.get(pk)
+        return not (post and (post.recorder or time.time() - post.ledger.worked_ts < _CALM_S))
 
     def _release(self, cameras: set[int]) -> None:
         for pk in cameras:
@@ -100,4 +125,3 @@ def _surviving(what: str, action: Callable[[], None]) -> None:
         action()
     except Exception:
         logger.exception("%s failed", what)
-        connection.close_if_unusable_or_obsolete()

@@ -6,13 +6,14 @@ import re
 import zipfile
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
+
+from apps.files.places import Place
 
 Reader = Callable[[int, int], bytes]  # (offset, count) -> bytes
 _PART_BYTES = 2**19
@@ -48,24 +49,17 @@ def ranged(request: HttpRequest, size: int, read: Reader, content_type: str) -> 
     return response
 
 
-def file(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBase:
-    def read(offset: int, count: int) -> bytes:
-        with path.open("rb") as opened:
-            opened.seek(offset)
-            return opened.read(count)
-
-    return ranged(request, path.stat().st_size, read, content_type)
-
-
-def parts_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as opened:
-        yield from iter(lambda: opened.read(_PART_BYTES), b"")
+def file(request: HttpRequest, place: Place, content_type: str) -> HttpResponseBase:
+    try:
+        return ranged(request, place.size(), place.read, content_type)
+    except FileNotFoundError:
+        raise Http404 from None
 
 
 def download(
-    request: HttpRequest, path: Path, name: str, content_type: str = "application/octet-stream"
+    request: HttpRequest, place: Place, name: str, content_type: str = "application/octet-stream"
 ) -> HttpResponseBase:
-    return _attach(file(request, path, content_type), name)
+    return _attach(file(request, place, content_type), name)
 
 
 def attachment(
@@ -94,7 +88,7 @@ def archive(name: str, members: Iterable[tuple[str, Iterable[bytes]]]) -> HttpRe
     def parts() -> Iterator[bytes]:
         with zipfile.ZipFile(spout := _Spout(), "w", zipfile.ZIP_DEFLATED) as file:
             for inner, content in members:
-                with file.open(inner, "w") as member:
+                with file.open(inner, "w", force_zip64=True) as member:
                     for part in content:
                         member.write(part)
                         yield from spout.drained()

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from apps.alerts import services as alerts
 from apps.alerts.models import Alert
+from apps.files import room
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 from ml.excavation import drawing
@@ -30,10 +31,9 @@ def memory() -> deque[Sight]:
 def keep_still(alert: Alert, incident: Incident, picture: Pixels, sights: Iterable[Sight]) -> None:
     *_, last = sights = list(sights)
     with _whatever_the_disk(alert):
-        alert.folder.mkdir(parents=True, exist_ok=True)
         marked = drawing.marked(picture, incident.zone.outline, last.boxes, incident.point)
-        alert.file("still").write_bytes(pictures.jpeg(marked))
-        with zipfile.ZipFile(alert.file("frames"), "w") as frames:
+        alert.file("still").write(pictures.jpeg(marked))
+        with alert.file("frames").draft() as path, zipfile.ZipFile(path, "w") as frames:
             found = {}
             for number, sight in enumerate(sights):
                 frames.writestr(name := f"images/{number}.jpg", pictures.jpeg(sight.pixels, 92))
@@ -49,11 +49,13 @@ def keep_clip(
     alert: Alert, incident: Incident, raised_s: float, timed: Iterable[tuple[float, Pixels]]
 ) -> None:
     """`timed` should reach from BEFORE_S before `raised_s` to AFTER_S after it."""
+    if room.is_scarce():
+        return
     wanted = (each for each in timed if -BEFORE_S <= each[0] - raised_s <= AFTER_S)
     with _whatever_the_disk(alert):
-        alert.folder.mkdir(parents=True, exist_ok=True)
         outlined = ((t, drawing.marked(pixels, incident.zone.outline)) for t, pixels in wanted)
-        first_s = clips.write(alert.file("clip"), outlined)
+        with alert.file("clip").draft() as path:
+            first_s = clips.write(path, outlined)
         alerts.revise(alert, clip_lead_s=round(raised_s - first_s, 2))
 
 

@@ -43,7 +43,7 @@ class Ledger:
             self.worked_ts = now_ts
 
     def write(self, recording: Recording, model: ModelVersion, analysis: UUID | None) -> None:
-        """Inside a transaction."""
+        """Inside a transaction. Once that has committed, call `clear`."""
         findings.add_spans(recording, spans.merge(self.work), model, analysis)
         findings.add_coverage(recording, self.watched)
         try:
@@ -53,4 +53,6 @@ class Ledger:
             logger.warning("A picture of %s could not be kept: %s", recording.name, error)
         if self.work or not recording.is_live:
             publish(recording.project, "spans", recording=recording.pk)
+
+    def clear(self) -> None:
         self.work, self.watched, self.stills = [], [], []

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 
 from apps.alerts import services as alerts
 from apps.alerts.models import Alert
@@ -30,8 +31,13 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
     recording = services.for_job(lease.job, recording_id)
     if not (camera := Camera.objects.filter(pk=recording.sensor_id or 0).first()):
         raise BadInputError("Its camera has been removed, and with it the zones to look in.")
-    header = video.probe(recording.original)
-    picture, plain = _first_picture(recording), [zone.plain for zone in camera.zones.all()]
+    with recording.original.local() as path:
+        _analyse(lease, recording, camera, path)
+
+
+def _analyse(lease: Lease, recording: Recording, camera: Camera, path: Path) -> None:
+    header = video.probe(path)
+    picture, plain = _first_picture(path), [zone.plain for zone in camera.zones.all()]
     if not (plain or camera.sealed) or not snapshots.exists(camera):
         snapshots.save(camera, picture, None)
     has_moved = not health.is_same_view(snapshots.pixels(camera), picture)
@@ -40,12 +46,12 @@ def analyse_recording(lease: Lease, recording_id: int) -> None:
         cover.forget(recording)
         publish(camera.project, "camera", id=camera.pk)
     if recording.start_ts is not None:
-        _Review(lease, recording, has_moved).run(zones.widened(plain) if has_moved else plain)
+        _Review(lease, recording, has_moved).run(path, zones.widened(plain) if has_moved else plain)
 
 
-def _first_picture(recording: Recording) -> Pixels:
+def _first_picture(path: Path) -> Pixels:
     """Past a fade from black, if there is one."""
-    for time_s, frame in video.thinned(video.frames(recording.original), 1):
+    for time_s, frame in video.thinned(video.frames(path), 1):
         picture = video.upright(frame, _PICTURE_PX, enlarge=False)
         if time_s > 30 or not health.is_dark(picture):
             break
@@ -66,9 +72,9 @@ class _Review:
         self.unfilmed: list[tuple[Alert, Incident, float]] = []
         self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()
 
-    def run(self, watched: list[zones.Zone]) -> None:
+    def run(self, path: Path, watched: list[zones.Zone]) -> None:
         try:
-            for sight in analyse.sights(self._frames(), self.model, watched):
+            for sight in analyse.sights(self._frames(path), self.model, watched):
                 self._see(sight)
         except BadInputError:
             self._write(is_last=True)  # what came before the damage stands
@@ -82,8 +88,8 @@ class _Review:
                     alert, "With the zones and permits as they are now, the video does not show it."
                 )
 
-    def _frames(self) -> Iterator[video.Timed]:
-        for time_s, frame in video.frames(self.recording.original):
+    def _frames(self, path: Path) -> Iterator[video.Timed]:
+        for time_s, frame in video.frames(path):
             self.read_s = time_s + video.shown_for_s(frame)
             if not self.reel or time_s - self.reel[-1][0] >= evidence.CLIP_EVERY_S - 1e-3:
                 self.reel.append((time_s, video.upright(frame, _PICTURE_PX, enlarge=False)))
@@ -111,6 +117,7 @@ class _Review:
                 (incidents.report(recording, each, self.zero_ts, self.has_moved)[0], each)
                 for each in self.going
             ]
+        self.ledger.clear()
         for alert, incident in reported:
             if alert and alert not in self.alerts:
                 self.alerts.add(alert)

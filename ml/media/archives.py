@@ -24,8 +24,11 @@ Member = tuple[str, int, Callable[[], IO[bytes] | None]]  # a name, a size, and 
 def kind(path: Path) -> str:
     """`zip`, `tar`, or nothing."""
     with path.open("rb") as file:
-        start = file.read(262)
-    return "zip" if start.startswith(b"PK") else "tar" if start[257:] == b"ustar" else ""
+        return kind_of(file.read(262))
+
+
+def kind_of(start: bytes) -> str:
+    return "zip" if start.startswith(b"PK") else "tar" if start[257:262] == b"ustar" else ""
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from contextlib import closing
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -17,9 +18,10 @@ _GROWING = {"movflags": "frag_keyframe+empty_moov+default_base_moof", "flush_pac
 
 
 class Writer:
-    def __init__(self, path: Path, like: Pixels, quality: int, grows: bool = False) -> None:
+    def __init__(self, to: Any, like: Pixels, quality: int, grows: bool = False) -> None:
+        """`to` is a path or, for a video that grows, anything that can be written to."""
         flags = _GROWING if grows else {"movflags": "faststart"}
-        self.file = av.open(path, "w", "mp4", container_options=flags)
+        self.file = av.open(to, "w", "mp4", container_options=flags)
         options = {"preset": "superfast", "crf": str(quality), "g": "30", "bf": "0"}
         options |= {"tune": "zerolatency", "g": "18"} if grows else {}
         self.stream = self.file.add_stream("libx264", options=options, time_base=_TICK)

@@ -12,8 +12,7 @@ from ml.pose.skeletons import JOINTS, SEEN, Poses
 def save(path: Path, poses: Poses) -> None:
     """A row for each time: the time, the count of people, and the joints."""
     rows = np.column_stack([poses.times_s, poses.people, poses.joints.reshape(-1, len(JOINTS) * 3)])
-    np.save(draft := path.with_suffix(".draft.npy"), rows.astype(np.float32))
-    draft.replace(path)
+    np.save(path, rows.astype(np.float32))
 
 
 def load(path: Path, duration_s: float, from_s: float = 0) -> Poses:

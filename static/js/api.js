@@ -21,7 +21,7 @@ export async function call(method, url, { json, token, headers, ...options } = {
       ...headers,
     },
   });
-  if (response.status >= 500) throw new Error(response.statusText);
+  if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
   const body = response.status === 204 ? {} : await response.json();
   if (!response.ok) throw new Refusal(response.status, body);
   return body;

@@ -144,6 +144,6 @@ class Alerts(ListModelMixin, RetrieveModelMixin, TenantViewSet):
 
     def _evidence(self, name: str, content_type: str) -> HttpResponseBase:
         alert = self.get_object()
-        if not (getattr(alert, name) and alert.file(name).exists()):
+        if not getattr(alert, name):
             raise Http404
         return streaming.file(self.request, alert.file(name), content_type)

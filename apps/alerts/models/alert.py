@@ -1,11 +1,11 @@
 import time
-from pathlib import Path
 
 from django.db import models
 
 from apps.accounts.models import User
 from apps.alerts import kinds
 from apps.alerts.kinds import Severity
+from apps.files.places import Place
 from apps.projects.models import Area, InProject
 
 
@@ -101,10 +101,10 @@ class Alert(InProject):  # type: ignore[django-manager-missing]
         return self.project.url("alert", self.pk)
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Place:
         return self.project.folder / "alerts" / str(self.pk)
 
-    def file(self, name: str) -> Path:
+    def file(self, name: str) -> Place:
         return self.folder / self.FILES[name]
 
     @property

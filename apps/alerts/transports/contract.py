@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from django import forms
 
 from apps.accounts import outgoing
 from apps.accounts.models import Organisation
+from apps.files.places import Place
 
 TIMEOUT_S = 10
 Settings = dict[str, Any]
@@ -26,7 +26,7 @@ class Message:
     brief: str  # stands alone, in as few words as will do
     body: str
     payload: dict[str, Any]
-    pictures: list[Path] = field(default_factory=list)
+    pictures: list[Place] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

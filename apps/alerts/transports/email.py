@@ -41,7 +41,7 @@ def send(settings: Settings, message: Message) -> Receipt:
     }
     for number, picture in enumerate(message.pictures, 1):
         with suppress(OSError):
-            mail.attach(f"picture-{number}.jpg", picture.read_bytes(), "image/jpeg")
+            mail.attach(f"picture-{number}.jpg", picture.read(), "image/jpeg")
     mailer = mailers.default
     if settings:
         mailer = EmailBackend(

@@ -54,7 +54,7 @@ class Footages(
         """The video or the photo, as browsers can show it. Takes a Range header."""
         found = self.get_object()
         shown = {"video": (found.video, "video/mp4"), "photo": (found.photo, "image/jpeg")}
-        if found.kind not in shown or not shown[found.kind][0].exists():
+        if found.kind not in shown:
             raise Http404
         return streaming.file(request, *shown[found.kind])
 
@@ -68,7 +68,7 @@ class Footages(
         )
         if not found.skeletons.exists():
             return Response({"times_s": [], "joints": []})
-        poses = stored.load(found.skeletons, from_s + SKELETONS_S, from_s)
+        poses = found.poses(from_s + SKELETONS_S, from_s)
         return Response(
             {
                 "times_s": poses.times_s.round(3).tolist(),

@@ -1,9 +1,10 @@
-from pathlib import Path
-
 from django.db import models
 
+from apps.files.places import Place
 from apps.projects.models import InProject
 from apps.recordings.models import Recording
+from ml.pose import stored
+from ml.pose.skeletons import Poses
 
 
 class Footage(InProject):  # type: ignore[django-manager-missing]
@@ -45,19 +46,23 @@ class Footage(InProject):  # type: ignore[django-manager-missing]
         return bool(self.kind) and self.recording.start_ts is not None
 
     @property
-    def skeletons(self) -> Path:
+    def skeletons(self) -> Place:
         return self.recording.folder / "skeletons.npy"
 
+    def poses(self, until_s: float, from_s: float = 0) -> Poses:
+        with self.skeletons.local() as path:
+            return stored.load(path, until_s, from_s)
+
     @property
-    def photo(self) -> Path:
+    def photo(self) -> Place:
         """Upright, smaller, and with none of the original's tags."""
         return self.recording.folder / "photo.jpeg"
 
     @property
-    def converted(self) -> Path:
+    def converted(self) -> Place:
         """Made only of a video that browsers could not play."""
         return self.recording.folder / "converted.mp4"
 
     @property
-    def video(self) -> Path:
+    def video(self) -> Place:
         return self.converted if self.converted.exists() else self.recording.original

@@ -1,9 +1,8 @@
-from pathlib import Path
-
 from cryptography import x509
 from django.db import models
 
 from apps.accounts.models import InOrganisation
+from apps.files.places import Place
 from apps.inspections.models.footage import Footage
 from apps.inspections.models.inspection import Inspection
 from apps.jobs.models import Job
@@ -61,7 +60,7 @@ class Report(InProject):
         return f"{self.code}-rev{self.revision}.pdf"
 
     @property
-    def path(self) -> Path:
+    def path(self) -> Place:
         return self.project.folder / "reports" / self.file_name
 
 

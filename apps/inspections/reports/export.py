@@ -79,7 +79,7 @@ def members(project: Project, inspections: QuerySet[Inspection]) -> Iterator[Mem
 
     def lazily() -> Iterator[Member]:
         yield from ((name, [content]) for name, content in small.items())
-        yield from ((name, [path.read_bytes()]) for name, path in paths.items())
+        yield from ((name, path.parts()) for name, path in paths.items())
 
     return lazily()
 

@@ -19,7 +19,7 @@ from apps.web import typesetting
 from ml.detection.boxes import Pixels
 from ml.media import pictures, video
 from ml.pose import footage as pose
-from ml.pose import heads, stored
+from ml.pose import heads
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _STILL_PX = 720
@@ -31,8 +31,7 @@ def print_report(lease: Lease, report_id: int) -> None:
         return
     pdf = _sealed(_typeset(report), report)
     with lease.commit():
-        report.path.parent.mkdir(parents=True, exist_ok=True)
-        report.path.write_bytes(pdf)
+        report.path.write(pdf)
         report.sha256 = hashlib.sha256(pdf).hexdigest()
         report.save(update_fields=["sha256"])
         publish(report.project, "inspection", id=report.inspection_id)
@@ -59,16 +58,17 @@ def _still(still: dict[str, Any]) -> Pixels:
     footage, at_s = Footage.objects.get(pk=still["footage"]), still["at_s"]
     joints = None
     if footage.skeletons.exists():
-        near = stored.load(footage.skeletons, at_s + 0.5, at_s - 0.5)
+        near = footage.poses(at_s + 0.5, at_s - 0.5)
         if len(near.times_s):
             nearest = np.abs(near.times_s - at_s).argmin()
             joints, at_s = near.joints[nearest], float(near.times_s[nearest])
     if footage.kind == Footage.Kind.TABLE:
         return heads.figure(joints)
     if footage.kind == Footage.Kind.PHOTO:
-        pixels = pictures.read(footage.photo)
+        pixels = pictures.read(io.BytesIO(footage.photo.read()))
     else:
-        pixels = video.upright(video.frame_at(footage.video, at_s), pose.LONGEST_PX, enlarge=False)
+        with footage.video.local() as path:
+            pixels = video.upright(video.frame_at(path, at_s), pose.LONGEST_PX, enlarge=False)
     return pictures.shrunk(heads.blurred(pixels, joints), _STILL_PX)
 
 

@@ -97,7 +97,7 @@ class ModelExport(TenantViewSet):
         """Its card and weights."""
         row = self.get_object()
         audit(request.project, request.user, "exported a model", row.version)
-        files = [(name, streaming.parts_of(row.folder / name)) for name in cards.FILES]
+        files = [(name, (row.folder / name).parts()) for name in cards.FILES]
         return streaming.archive(f"{row.sense}-model-{row.pk}.zip", files)
 
 

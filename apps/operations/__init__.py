@@ -1,0 +1,1 @@
+"""Running an installation: its health, backups, and organisations as a whole."""

@@ -21,5 +21,10 @@ print(f"From 6 runs, in {took_s} s: {runs}", flush=True)
 other = rows(DATA / "steps/utkinect/labels.csv")
 files = sorted({row["file"] for row in other})[:6]
 more = dataset("steps-more", [row for row in other if row["file"] in files])
-second, took_s = trained("steps", "steps-both", dataset("steps-six", six), more)
-print(f"With a second procedure, in {took_s} s: {change(before, scored(second)[1])}")
+both = dataset("steps-six", six), more
+second, took_s = trained("steps", "steps-both", *both, "--from", first.folder)
+runs, after = scored(second)
+print(f"With a second procedure, in {took_s} s: {change(before, after)}; {runs}")
+rest = dataset("steps-rest", [row for row in other if row["file"] not in files])
+right = evaluate.on_folders(second, [rest], lambda *_: None)["frames_right"]
+print(f"Of the second procedure's frames, on other people, {right:.0%} are right")

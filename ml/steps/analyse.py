@@ -8,7 +8,7 @@ from typing import Any
 from ml.cards import Model
 from ml.pose import keypoints, reading
 from ml.spans import Span
-from ml.steps import methods, recognising, verdicts
+from ml.steps import methods, procedures, recognising, verdicts
 
 
 def analyse_file(
@@ -19,12 +19,13 @@ def analyse_file(
     order: str = "",
     fps: float = keypoints.OPENPOSE_HZ,
 ) -> dict[str, Any]:
-    """With no `order`, the one that most of the model's training runs had."""
-    method = methods.in_order(order or ",".join(model.card.input["order"]))
+    """With no `order`, the one that most of its procedure's training runs had."""
+    asked = methods.in_order(order) if order else None
     poses = reading.read(path, progress, fps)
     seen = recognising.of(model).see(poses)
     seen = replace(seen, steps=[span for span in seen.steps if span.score >= (min_score or 0)])
-    verdict = verdicts.judge(method, seen)
+    usual = next(each.order for each in procedures.on(model.card) if each.labels == seen.taught)
+    verdict = verdicts.judge(asked or methods.in_order(",".join(usual)), seen)
     unknown = [Span(methods.UNKNOWN, b.start_s, b.end_s) for b in seen.blind if b.kind == "unknown"]
     return {
         "duration_s": round(poses.duration_s, 2),

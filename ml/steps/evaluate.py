@@ -14,7 +14,7 @@ from ml.steps import methods, recognising, runs, verdicts
 from ml.steps.decoding import frames_of
 from ml.steps.features import RATE_HZ
 from ml.steps.lessons import UNLABELLED
-from ml.steps.recognising import Recogniser
+from ml.steps.recognising import Recogniser, Repertoire
 from ml.steps.runs import Run
 
 _OUTCOMES = ("pass", "fail", "inconclusive")
@@ -30,7 +30,9 @@ def on_folders(
     return figures(tested, model.card.input["order"]) | {"left_out": len(every) - len(unseen)}
 
 
-def figures(tested: Iterable[tuple[Recogniser, Run]], order: Sequence[str]) -> dict[str, Any]:
+def figures(
+    tested: Iterable[tuple[Recogniser | Repertoire, Run]], order: Sequence[str]
+) -> dict[str, Any]:
     """A frame that it calls unknown, or cannot see, counts as background."""
     method, truths, answers = methods.in_order(",".join(order)), [], []
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)

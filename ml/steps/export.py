@@ -11,9 +11,16 @@ from ml.steps import network
 from ml.steps.features import CHANNELS
 
 
-def to_onnx(trained: network.Network) -> bytes:
-    return exporting.of(trained, {"joints": torch.zeros(1, 20, BODY, CHANNELS)}, {"joints": [1]})
+class _SideBySide(torch.nn.ModuleList):
+    def forward(self, joints: torch.Tensor) -> torch.Tensor:
+        return torch.cat([each(joints) for each in self], 1)
+
+
+def to_onnx(*networks: network.Network) -> bytes:
+    """Its output holds each network's classes in turn."""
+    whole = _SideBySide(networks).eval()
+    return exporting.of(whole, {"joints": torch.zeros(1, 20, BODY, CHANNELS)}, {"joints": [1]})
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(to_onnx(network.load(cards.load(Path(sys.argv[1]), "steps"))))
+    Path(sys.argv[2]).write_bytes(to_onnx(*network.load(cards.load(Path(sys.argv[1]), "steps"))))

@@ -28,10 +28,13 @@ class Memory:
     seconds: Floats  # (n, 84), NaN where a joint was unseen
     farthest: float
 
-    def is_unknown(self, motion: Motion) -> np.ndarray:
+    def distances(self, motion: Motion) -> Floats:
+        """Of every third frame. 0 where too little is seen to tell."""
         both = [_seconds(each) for each in _either_way(motion)]
-        far = np.minimum(*(_distances(each, self.seconds) for each in both))
-        far = median_filter(np.nan_to_num(far), RATE_HZ // _EVERY * 2 + 1, mode="nearest")
+        return np.nan_to_num(np.minimum(*(_distances(each, self.seconds) for each in both)))
+
+    def is_unknown(self, motion: Motion) -> np.ndarray:
+        far = median_filter(self.distances(motion), RATE_HZ // _EVERY * 2 + 1, mode="nearest")
         return np.repeat(far > self.farthest, _EVERY)[: len(motion)]
 
 

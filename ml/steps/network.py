@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ml import cards
 from ml.pose.skeletons import BODY, PARENTS
+from ml.steps import procedures
 from ml.steps.features import CHANNELS
 
 PREFIX = "network."
@@ -123,11 +124,15 @@ class Network(nn.Module):
         return torch.stack([member(joints) for member in self.members]).mean(0)
 
 
-def load(model: cards.Model) -> Network:
-    network = Network(len(model.card.labels) + 1, **model.card.network)
-    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
-    network.load_state_dict({name: stored[PREFIX + name] for name in network.state_dict()})
-    return network.eval()
+def load(model: cards.Model) -> list[Network]:
+    """One for each procedure."""
+    stored, networks = safetensors.torch.load_file(model.folder / cards.WEIGHTS), []
+    for number, procedure in enumerate(procedures.on(model.card)):
+        network = Network(len(procedure.labels) + 1, **model.card.network)
+        prefix = procedures.prefix(number) + PREFIX
+        network.load_state_dict({name: stored[prefix + name] for name in network.state_dict()})
+        networks.append(network.eval())
+    return networks
 
 
 def arrays(network: Network) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.special import softmax
 from ml import cards, runtime
 from ml.detection.boxes import Floats
 from ml.pose.skeletons import Poses
-from ml.steps import decoding, features, lapses
+from ml.steps import decoding, features, lapses, procedures
 from ml.steps.decoding import Habits
 from ml.steps.familiarity import Memory
 from ml.steps.features import Motion
@@ -50,21 +50,36 @@ class Recogniser:
         return Evidence(found, blind, taught=self.labels)
 
 
-def of(model: cards.Model) -> Recogniser:
+@dataclass(frozen=True)
+class Repertoire:
+    """A recording is read as the one procedure that its movement is most like."""
+
+    parts: Sequence[Recogniser]
+    labels: Sequence[str]
+
+    def see(self, poses: Poses) -> Evidence:
+        if len(self.parts) == 1:
+            return self.parts[0].see(poses)
+        motion = features.motion(poses)
+        return min(self.parts, key=lambda each: each.memory.distances(motion).sum()).see(poses)
+
+
+def of(model: cards.Model) -> Repertoire:
     return _loaded(model.folder, model.card.sha256)
 
 
 @lru_cache(4)
-def _loaded(folder: Path, sha256: str) -> Recogniser:
-    model = cards.load(folder, "steps")
-    seconds = safetensors.numpy.load_file(folder / cards.WEIGHTS)[MEMORY].astype(np.float32)
-    session, limits = (
-        runtime.Session(runtime.exported(model, "ml.steps.export")),
-        model.card.thresholds,
-    )
-    return Recogniser(
-        session.run,
-        model.card.labels,
-        Memory(seconds, limits["unknown"]),
-        Habits(*(limits[each.name] for each in fields(Habits))),
-    )
+def _loaded(folder: Path, sha256: str) -> Repertoire:
+    model, stored = cards.load(folder, "steps"), safetensors.numpy.load_file(folder / cards.WEIGHTS)
+    session, parts, first = runtime.Session(runtime.exported(model, "ml.steps.export")), [], 0
+    for number, each in enumerate(procedures.on(model.card)):
+        seconds = stored[procedures.prefix(number) + MEMORY].astype(np.float32)
+        rows = slice(first, first := first + len(each.labels) + 1)
+        habits = Habits(*(each.thresholds[field.name] for field in fields(Habits)))  # type: ignore[arg-type]
+        memory = Memory(seconds, each.thresholds["unknown"])
+        parts.append(Recogniser(partial(_rows, session, rows), each.labels, memory, habits))
+    return Repertoire(parts, model.card.labels)
+
+
+def _rows(session: runtime.Session, rows: slice, joints: Floats) -> Floats:
+    return session.run(joints)[rows]

@@ -1,7 +1,7 @@
 """`siteportal train steps`. There is no starter: each procedure is learnt from its own runs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,14 @@ from ml.steps import (
     fit,
     methods,
     network,
+    procedures,
+    recognising,
     runs,
     shapes,
 )
 from ml.steps.features import RATE_HZ
 from ml.steps.lessons import UNLABELLED, Lesson
+from ml.steps.procedures import Procedure
 from ml.steps.recognising import MEMORY, Recogniser
 from ml.steps.runs import Run
 
@@ -53,29 +56,49 @@ def train(
         raise BadInputError(
             f"It would forget {', '.join(forgotten)}. Give it those runs too, or leave out --from."
         )
-    order = runs.usual_order(every, labels)
-    methods.in_order(",".join(order))
     shape = parent.card.network if parent else shapes.PAPER if as_paper else shapes.SMALL
-    teach = partial(_teach, labels=labels, shape=shape, parent=parent, steps=steps)
-    figures = {"test": _crossed(every, folds, teach, order, progress)} if folds else {}
-    trained, recogniser = teach(every, partial(progress, "Training"))
-    memory = {MEMORY: recogniser.memory.seconds.astype(np.float16)}
-    weights = safetensors.numpy.save(network.arrays(trained) | memory)
+    groups = procedures.apart(every, procedures.on(parent.card)[0].labels if parent else ())
+    teach, learnt, arrays = partial(_teach, shape=shape, parent=parent, steps=steps), [], {}
+    for number, its in enumerate(groups):
+        own = sorted({label for run in its for label in run.order})
+        procedure = Procedure(own, runs.usual_order(its, own), {}, procedures.digest(its, steps))
+        methods.in_order(",".join(procedure.order))
+        if kept := _unchanged(parent, procedure):
+            trained, recogniser = kept
+        else:
+            trained, recogniser = teach(its, partial(progress, "Training"), own)
+        thresholds = {"unknown": recogniser.memory.farthest, **asdict(recogniser.habits)}
+        learnt.append(replace(procedure, thresholds=thresholds))
+        stored = network.arrays(trained) | {MEMORY: recogniser.memory.seconds.astype(np.float16)}
+        arrays |= {procedures.prefix(number) + name: x for name, x in stored.items()}
+    first, *others = learnt
+    teach = partial(teach, labels=first.labels)
+    figures = {"test": _crossed(groups[0], folds, teach, first.order, progress)} if folds else {}
     return cards.made(
         out,
-        weights,
+        safetensors.numpy.save(arrays),
         parent,
         about,
         [run.example for run in every],
         sense="steps",
         labels=labels,
         needs_teaching=[],
-        input={"rate_hz": RATE_HZ, "order": order},
+        input={"rate_hz": RATE_HZ, "order": first.order, "others": list(map(asdict, others))},
         network=shape,
-        thresholds={"unknown": recogniser.memory.farthest, **asdict(recogniser.habits)},
-        recipe={"steps": steps},
+        thresholds=first.thresholds,
+        recipe={"steps": steps, "digest": first.digest},
         figures=figures,
     )
+
+
+def _unchanged(
+    parent: Model | None, procedure: Procedure
+) -> tuple[network.Network, Recogniser] | None:
+    """The parent's, if it was learnt from these very runs."""
+    for number, each in enumerate(procedures.on(parent.card) if parent else ()):
+        if parent and each.digest == procedure.digest:
+            return network.load(parent)[number], recognising.of(parent).parts[number]
+    return None
 
 
 def _crossed(
@@ -111,7 +134,8 @@ def _teach(
     torch.manual_seed(0)
     fresh = network.Network(len(labels) + 1, **shape)
     if parent:
-        learnt = network.load(parent).state_dict()
+        shared = [len({*labels} & {*each.labels}) for each in procedures.on(parent.card)]
+        learnt = network.load(parent)[int(np.argmax(shared))].state_dict()
         fresh.load_state_dict(
             {n: x for n, x in learnt.items() if ".head.2." not in n}, strict=False
         )

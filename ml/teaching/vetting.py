@@ -16,7 +16,7 @@ from ml import cards, tables
 from ml.cards import Card, Model
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import ACC, GYRO, LINEAR, MAG, POSITIONS
-from ml.steps import shapes
+from ml.steps import procedures, shapes
 from ml.teaching.senses import LONGEST_LABEL, MOST_CLASSES, RESERVED, SENSES
 
 Checks = dict[str, Callable[[], object]]
@@ -90,10 +90,14 @@ def _own(card: Card) -> Checks:
     if card.sense == "steps":
         return {
             "network": lambda: repr(network) in (repr(shapes.SMALL), repr(shapes.PAPER)),
-            "order": lambda: given["order"] and set(given["order"]) <= set(card.labels),
-            "thresholds": lambda: (
-                thresholds.keys() == {"unknown", "switch", "pause_s", "goes", "background"}
-                and _are_numbers(*thresholds.values(), most=1000)
+            "order": lambda: all(
+                each.order and set(each.order) <= set(each.labels) <= set(card.labels)
+                for each in procedures.on(card)
+            ),
+            "thresholds": lambda: all(
+                each.thresholds.keys() == {"unknown", "switch", "pause_s", "goes", "background"}
+                and _are_numbers(*each.thresholds.values(), most=1000)
+                for each in procedures.on(card)
             ),
         }
     if card.sense == "motion":

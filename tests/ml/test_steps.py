@@ -13,6 +13,7 @@ from ml.pose import blazepose, footage, reading
 from ml.pose.skeletons import JOINTS, SEEN
 from ml.simulate import procedures
 from ml.simulate.procedures import ORDER
+from ml.steps import recognising
 from siteportal import cli
 
 
@@ -182,3 +183,18 @@ def test_the_operators_own_pose_model_gives_the_skeletons(tmp_path, monkeypatch)
     monkeypatch.setenv("SITEPORTAL_POSE_MODEL", str(tmp_path / "broken.pt"))
     with pytest.raises(BadInputError, match="cannot be loaded"):
         footage.frames(picture)
+
+
+def test_a_second_procedure_leaves_the_first_as_it_was(figures_model, tmp_path):
+    other = procedures.write_data_set(tmp_path / "other", 2, seed=7)
+    labels = (other / "labels.csv").read_text()
+    for step in ORDER:
+        labels = labels.replace(f",{step},", f",other_{step},")
+    (other / "labels.csv").write_text(labels)
+    both = figures_model.with_name("data"), other, "--from", figures_model
+    run("train", "steps", *both, "--out", tmp_path / "both", "--steps", 80)
+    old, new = (recognising.of(cards.load(x, "steps")) for x in (figures_model, tmp_path / "both"))
+    first = reading.read(next(both[0].glob("figure_*")))
+    assert new.see(first).steps == old.see(first).steps != []
+    second = new.see(reading.read(next(other.glob("figure_*")))).steps
+    assert second and all(span.label.startswith("other_") for span in second)

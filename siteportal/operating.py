@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -90,6 +91,16 @@ def doctor(data_dir: Path) -> None:
         ]
         click.echo(logs.without_secrets("\n".join(said)) or f"{'ok':7}{name}")
     sys.exit(any(not each.is_advice for findings in checked.values() for each in findings))
+
+
+@click.command()
+@data_dir_option
+def alive(data_dir: Path) -> None:
+    """For a container's health check: the status is 0 if a process of this machine is at work."""
+    with _opened(data_dir):
+        from apps.jobs import processes
+
+        sys.exit(not processes.alive().filter(host=socket.gethostname()).exists())
 
 
 @click.command()

@@ -3,34 +3,23 @@
 import base64
 import hashlib
 import json
-import os
-import shutil
 import socket
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
-from pathlib import Path
 
 import av
 
 from ml.media import pictures, video
-from tests.running import free_port, until
+from tests.running import free_port, program, until
 
 USER, PASSWORD = "site", "p#ss@w%41rd/?"
 # Zones on the rendered examples: the ground that is dug, and that on which the machine stands.
 TRENCH = [[0.5, 0.5], [0.95, 0.5], [0.95, 0.99], [0.5, 0.99]]
 UNDER_THE_TRACKS = [[0.2, 0.45], [0.45, 0.45], [0.45, 0.7], [0.2, 0.7]]
-
-
-def mediamtx():
-    beside = Path(sys.prefix) / "mediamtx" / "bin"
-    found = shutil.which("mediamtx", path=f"{beside}{os.pathsep}{os.environ['PATH']}")
-    assert found, "run `make rtsp-server`"
-    return found
 
 
 class RtspServer:
@@ -56,7 +45,7 @@ class RtspServer:
             "paths": {"all_others": {}},
         }
         (self.folder / "mediamtx.yml").write_text(json.dumps(settings))
-        self.process = subprocess.Popen([mediamtx(), "mediamtx.yml"], cwd=self.folder)
+        self.process = subprocess.Popen([program("mediamtx"), "mediamtx.yml"], cwd=self.folder)
         until(self._is_listening, 20)
         for name in self.files:
             playing = threading.Event()

@@ -2,6 +2,7 @@ import pytest
 import time_machine
 from django.core.cache import cache
 
+from apps.files.places import PROJECTS, store
 from tests.apps.cast import MONDAY_9AM, Tenant, ts
 
 
@@ -9,6 +10,8 @@ from tests.apps.cast import MONDAY_9AM, Tenant, ts
 def _fresh(db, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "files"
     cache.clear()
+    if settings.S3_URL:
+        store().erase(PROJECTS.key)
 
 
 @pytest.fixture

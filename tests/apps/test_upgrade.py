@@ -1,7 +1,5 @@
 """What was stored before there were cameras opens whole."""
 
-import shutil
-
 import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -31,7 +29,8 @@ def test_a_model_of_steps_that_was_loaded_stays_in_use(acme, figures_model):
         MigrationExecutor(connection).migrate(before).apps.get_model("inspections", "StepModel")
     )
     row = earlier.objects.create(project_id=acme.project.pk, card={}, version="v", loaded_by="a")
-    shutil.copytree(figures_model, acme.project.folder / "step-models" / str(row.pk))
+    with (acme.project.folder / f"step-models/{row.pk}").draft() as folder:
+        figures_model.copy(folder)
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())
     assert acme.get("senses/steps/")["knows"] == ["brush", "fix", "level"]

@@ -39,8 +39,7 @@ def test_a_name_stays_text_in_mail_sms_and_chat(pager, mailbox, twilio, receiver
     alarm = pager.alarm(title=HOSTILE, place=HOSTILE, has_still=True, run=False)
     with acme.inside():
         still = Alert.objects.get(pk=alarm).file("still")
-    still.parent.mkdir(parents=True)
-    still.write_bytes(b"a picture")
+    still.write(b"a picture")
     pager.wait(0)
     ((to, mail),), line = mailbox.mails, " ".join(HOSTILE.split())
     assert to == ["supervisor@acme.example"] and mail["Bcc"] is None

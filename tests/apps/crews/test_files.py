@@ -65,7 +65,7 @@ def test_a_person_can_be_exported_and_erased(acme, crew, clock):
 
     with TestCase.captureOnCommitCallbacks(execute=True):
         acme.call("delete", f"wearers/{wearer['id']}/")
-    assert not [path for path in acme.project.folder.rglob("*") if path.is_file()]
+    assert not any(acme.project.folder.files())
     with connection.cursor() as cursor:
         tables = connection.introspection.table_names()
         stored = {name: cursor.execute(f'SELECT * FROM "{name}"').fetchall() for name in tables}

@@ -89,7 +89,7 @@ def test_witnessed_steps_alarm_once_and_only_with_a_live_camera(acme, new_wall, 
 def test_what_a_dead_watcher_was_recording_is_finished_and_kept(acme, wall, camera, clock, film):
     wall.do("camera", camera=camera.pk)
     with acme.inside():
-        filming.begin(camera, time.time()).recording.original.write_bytes(film)
+        filming.begin(camera, time.time()).recording.original.write(film)
     for waited_s, is_finished in ((60, False), (90, True)):
         clock.shift(waited_s)
         filming.sweep()

@@ -1,8 +1,14 @@
+import errno
+from unittest.mock import Mock
+
 import pytest
 from django.utils import timezone
 
+from apps.accounts.models import Organisation
+from apps.files.places import Place
 from apps.jobs import leases
 from apps.jobs.models import Job
+from apps.projects.tenancy import inside
 from tests import sounds
 from tests.apps.cast import work
 
@@ -55,3 +61,35 @@ def test_progress_is_published_as_it_goes(acme):
     told = [event["data"] for event in acme.get("events/") if event["kind"] == "job"]
     assert any(0 < data["progress"] < 1 for data in told)
     assert (told[0]["state"], told[-1]["state"]) == ("queued", "done")
+
+
+def test_one_tenants_backlog_does_not_hold_up_anothers_job(acme, rival):
+    for tenant in (acme, acme, acme, acme, rival):
+        tenant.upload(b"sound", analyse=False)
+    order = []
+    while lease := leases.claim("analysis"):
+        order.append(lease.job.project.organisation.name)
+        with inside(lease.job.project):
+            lease.end(Job.State.DONE)
+    assert len(order) == 5 and "Rival" in order[:2]
+
+
+def test_an_organisation_runs_no_more_jobs_at_once_than_its_limit(acme):
+    Organisation.objects.update(jobs_at_once=1)
+    for _ in range(2):
+        acme.upload(b"sound", analyse=False)
+    first = leases.claim("analysis")
+    assert leases.claim("analysis") is None
+    acme.post(f"jobs/{first.job.pk}/cancel/")
+    assert leases.claim("analysis")
+
+
+def test_a_job_that_meets_a_full_disk_waits_and_loses_no_try(acme, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Place, "write", Mock(side_effect=[None, OSError(errno.ENOSPC, "Full")]))
+        job = acme.upload()["job"]
+    assert (job["state"], job["attempts"]) == ("queued", 0) and "disk is full" in job["error"]
+    expire(acme)
+    work()
+    sounds.assert_like(acme.spans())
+    assert acme.get(f"jobs/{job['id']}/")["error"] == ""

@@ -7,6 +7,9 @@ from apps.live import consumer, events
 from apps.live.models import Event
 from siteportal import asgi
 
+# The thread that follows events has a connection of its own.
+pytestmark = pytest.mark.django_db(transaction=True)
+
 
 def publish(tenant, count=1):
     with tenant.inside():
@@ -15,8 +18,11 @@ def publish(tenant, count=1):
 
 
 async def connect(tenant, client, after):
-    cookie = f"sessionid={client.cookies['sessionid'].value}".encode()
-    headers = [(b"cookie", cookie), (b"origin", b"http://localhost")]
+    if isinstance(client, str):
+        headers = [(b"authorization", f"Bearer {client}".encode())]
+    else:
+        cookie = f"sessionid={client.cookies['sessionid'].value}".encode()
+        headers = [(b"cookie", cookie), (b"origin", b"http://localhost"), (b"host", b"localhost")]
     socket = WebsocketCommunicator(
         asgi.application, f"{tenant.pages}events/?after={after}", headers
     )
@@ -67,15 +73,21 @@ def test_a_socket_that_cannot_be_brought_up_to_date_is_told_to_start_afresh(acme
     assert listen() == {"number": 3, "kind": "reset", "data": {}}
 
 
-@pytest.mark.parametrize("how", ["removed", "logged out"])
+@pytest.mark.parametrize("how", ["removed", "logged out", "new password", "token revoked"])
 def test_a_socket_closes_when_its_owner_may_no_longer_listen(acme, monkeypatch, how):
     monkeypatch.setattr(consumer, "PULSE_S", 0.05)
     viewer, person = acme.person("viewer"), acme.get("people/")[0]["id"]
-    end = viewer.logout if how == "logged out" else lambda: acme.call("delete", f"people/{person}/")
+    token = viewer.post("/api/v1/me/tokens/", {"name": "Script"}, "application/json").json()
+    end = {
+        "removed": lambda: acme.call("delete", f"people/{person}/"),
+        "logged out": viewer.logout,
+        "new password": lambda: (viewer.user.set_password("another"), viewer.user.save()),
+        "token revoked": lambda: viewer.delete(f"/api/v1/me/tokens/{token['id']}/"),
+    }[how]
 
     @async_to_sync
     async def listen():
-        socket = await connect(acme, viewer, after=0)
+        socket = await connect(acme, token["secret"] if "token" in how else viewer, after=0)
         assert await socket.receive_json_from(5) == {"kind": "pulse"}
         await sync_to_async(end)()
         for _ in range(20):

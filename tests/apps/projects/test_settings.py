@@ -58,8 +58,8 @@ def test_deleting_a_project_takes_its_files_and_leaves_its_trail(
 ):
     acme.upload(area=acme.post("areas/", name="Yard")["id"])
     acme.owner.post(acme.pages + "settings/delete/", {"name": "Not its name"})
-    assert acme.project.folder.exists() and acme.get("spans/")
+    assert any(acme.project.folder.files()) and acme.get("spans/")
     with django_capture_on_commit_callbacks(execute=True):
         acme.owner.post(acme.pages + "settings/delete/", {"name": "Tower"})
-    assert not acme.project.folder.exists()
+    assert not any(acme.project.folder.files())
     assert b"Deleted the project" in acme.owner.get("/o/acme/audit/").content

@@ -185,6 +185,6 @@ def test_every_fault_of_a_data_set_is_named_and_nothing_is_imported(
 ):
     parcel = teacher.send(rooms.zipped(files), "set.zip", sense=sense)
     assert [each for each in faults if each not in parcel["job"]["error"]] == []
-    assert str(acme.project.folder) not in parcel["job"]["error"]
+    assert "scratch" not in parcel["job"]["error"]
     acme.post(f"teaching-uploads/{parcel['id']}/confirm/", expect=400)
     assert teacher.examples() == []

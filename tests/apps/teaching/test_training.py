@@ -2,6 +2,7 @@ import json
 
 import psutil
 import pytest
+from django.conf import settings
 
 from apps.jobs import leases, worker
 from apps.jobs.models import Job
@@ -75,7 +76,7 @@ def test_a_cancelled_or_killed_training_leaves_nothing(acme, teacher, monkeypatc
         assert "stopped from outside" in acme.get(f"trainings/{training['id']}/")["job"]["error"]
     assert (trainers(), acme.get("site-models/")) == ([], [])
     assert acme.get("senses/motion/")["in_use"] == cards.starter("motion").card.version
-    assert list(acme.project.folder.glob("training/*")) == []
+    assert list(settings.DATA_DIR.glob("scratch/*/*/train")) == []
 
 
 def test_a_model_is_exported_imported_and_shared_within_its_organisation_alone(

@@ -53,7 +53,7 @@ def test_a_scan_becomes_a_map_whose_corrections_outlast_another_analysis(
         (third["id"], third["label"], third["decision"]),
     ]
     assert first["id"] in hazards(acme) and fetched(acme, f"pins/{first['id']}/photo/")
-    assert len(list(acme.project.folder.glob("*/map-*"))) == 1
+    assert [each.name for each in acme.project.folder.files()].count("plan.png") == 1
 
     text = walls.text_of(fetched(acme, f"scans/{scan['id']}/pdf/"))
     assert all(said in text for said in ("1. Trowel", "Possible trip hazard", "#aisle"))

@@ -1,10 +1,12 @@
 """The watch over one camera."""
 
-import shutil
+import errno
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from apps.files.places import Place
 from apps.zones import unwatched
 from tests.cameras import TRENCH, UNDER_THE_TRACKS
 
@@ -90,9 +92,8 @@ def test_moving_the_camera_suppresses_no_alarm_and_asks_for_its_zones_again(watc
     assert site.state() == "watching" and ("unwatched", "open") not in site.alerts()
 
 
-def test_a_full_disk_stops_no_alarm(watch, dig, acme):
+def test_a_full_disk_stops_no_alarm(watch, dig, acme, monkeypatch):
     site = watch()
-    shutil.rmtree(acme.project.folder)
-    acme.project.folder.write_text("a file, so that nothing can be written under it")
+    monkeypatch.setattr(Place, "write", Mock(side_effect=OSError(errno.ENOSPC, "Full")))
     site.show(dig[14:56])
     assert site.alerts() == [("digging", "open")] and not acme.get("alerts/")[0]["still"]

@@ -63,13 +63,14 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
     table = folder / "labels.csv"
     rows: dict[Path, list[dict[str, str]]] = defaultdict(list)
     spans: dict[Path, list[Span]] = defaultdict(list)
-    faults = tables.Faults()
+    faults, spellings = tables.Faults(), tables.Spellings()
     if not table.is_file():
         raise BadInputError(f"{folder} has no labels.csv.")
     for line, row in tables.rows(table, _REQUIRED, _TIMES):
         try:
             if missing := [name for name in _REQUIRED if not tables.name(row.get(name, ""))]:
                 raise BadInputError(f"{missing[0]} is empty")
+            row |= {key: spellings.first(row[key]) for key in ("group", "session") if key in row}
             named = PureWindowsPath(row["file"])
             if is_enclosed and (named.anchor or ".." in named.parts or not named.parts):
                 raise BadInputError(f"{row['file']} lies outside the data set")

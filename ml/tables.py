@@ -30,6 +30,13 @@ class Faults(list[str]):
             raise BadInputError("\n".join(self[:_MAX_FAULTS] + more))
 
 
+class Spellings(dict[str, str]):
+    """`Yard.` and `yard` are one group, or the test would hold what was learnt."""
+
+    def first(self, text: str) -> str:
+        return self.setdefault(name(text), text)
+
+
 def is_table(file_name: str) -> bool:
     return file_name.lower().endswith((".csv", ".tsv", ".txt"))
 

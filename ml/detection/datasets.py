@@ -105,7 +105,12 @@ def _index(folder: Path) -> dict[str, dict[str, str]] | None:
     if not (folder / "index.csv").is_file():
         return None
     rows = tables.rows(folder / "index.csv", ("image", "group"))
-    return {_key(row.get("image", "")): row | {"#": str(line)} for line, row in rows}
+    spellings = tables.Spellings()
+    return {
+        _key(row.get("image", "")): row
+        | {"#": str(line), "group": spellings.first(row.get("group", ""))}
+        for line, row in rows
+    }
 
 
 def _boxes(path: Path, names: list[str], faults: tables.Faults) -> Boxes:

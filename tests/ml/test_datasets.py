@@ -37,6 +37,11 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(load, text, encoding):
     assert load(text, encoding) == load(CLEAN)
 
 
+def test_a_group_is_one_however_it_is_spelt(load):
+    examples = load("file,label,group\na.wav,hand_saw,Yard\nb.wav,hand_saw,yard.\n")
+    assert {(each.group, each.session) for each in examples} == {("Yard", "Yard")}
+
+
 def test_a_name_saved_on_a_mac_finds_its_file(load, tmp_path):
     (tmp_path / "s\u00e4ge.wav").touch()
     assert load("file,label,group\nsa\u0308ge.wav,hand_saw,g\n")[0].path.name == "s\u00e4ge.wav"

@@ -188,3 +188,11 @@ def test_every_fault_of_a_data_set_is_named_and_nothing_is_imported(
     assert str(acme.project.folder) not in parcel["job"]["error"]
     acme.post(f"teaching-uploads/{parcel['id']}/confirm/", expect=400)
     assert teacher.examples() == []
+
+
+def test_a_live_refresh_does_not_read_every_decision_again(acme):
+    acme.upload()
+    acme.post(f"spans/{acme.get('spans/')[0]['id']}/reject/")
+    page = f"{acme.pages}review/?state=labelled"
+    assert "Corrected elsewhere" not in acme.owner.get(page, headers={"HX-Request": "true"}).text
+    assert "Corrected elsewhere" in acme.owner.get(page).text

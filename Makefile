@@ -23,6 +23,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+faults: .venv/installed-dev servers  ## Kill each process, restart each service, fill the disk
+	unshare --map-root-user --mount $(BIN)/pytest -s benchmarks/faults.py $(ARGS)
+
 soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
 	$(BIN)/pytest -s benchmarks/soak.py
 

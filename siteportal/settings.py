@@ -200,6 +200,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"  # an account comes only from an invitation
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_REAUTHENTICATION_METHODS = {"password", "mfa"}
 MFA_ADAPTER = "apps.accounts.adapter.SecondFactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER, MFA_TOTP_TOLERANCE = "SitePortal", 1
@@ -216,7 +217,10 @@ _server = {
     "timeout": 10,
 }
 MAILERS = {
-    "default": {"BACKEND": _mail["EMAIL_BACKEND"], "OPTIONS": _server if _server["host"] else {}}
+    "default": {
+        "BACKEND": _mail["EMAIL_BACKEND"] if HAS_MAIL else "apps.web.mail.NoServer",
+        "OPTIONS": _server if _server["host"] else {},
+    }
 }
 DEFAULT_FROM_EMAIL = env.str("SITEPORTAL_EMAIL_FROM", "siteportal@localhost")
 

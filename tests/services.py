@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -21,18 +21,15 @@ from apps.files.bucket import Bucket
 from tests.running import free_port, program, until
 
 SETTINGS = ("DATABASE_URL", "REDIS_URL", "SITEPORTAL_S3_URL")
+_LOGIN = {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
 NAMES = ("postgres", "redis", "store")
 
 
 class Services:
-    def __init__(self, folder, has_login=True, is_durable=True):
-        """A store with no login takes requests from tests that have moved the clock."""
+    def __init__(self, folder, is_durable=True):
         self.folder, self.processes, self.is_durable = folder, {}, is_durable
         self.ports = {name: free_port() for name in NAMES}
         self.inner = [free_port() for _ in range(7)]
-        self.login = (
-            {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"} if has_login else {}
-        )
         self.urls = {
             "DATABASE_URL": f"postgres://portal@127.0.0.1:{self.ports['postgres']}/postgres",
             "REDIS_URL": f"redis://127.0.0.1:{self.ports['redis']}/0",
@@ -41,13 +38,15 @@ class Services:
 
     def __enter__(self):
         (self.folder / "store").mkdir(parents=True)
-        self._spawn("store")
         init = [program("initdb"), "-D", self.folder / "postgres", "-U", "portal", "-A", "trust"]
         subprocess.run(
             _not_root([*init, "-E", "UTF8", "--no-sync"]), check=True, capture_output=True
         )
-        for name in NAMES:
-            self.start(name)
+        with ExitStack() as failing:
+            failing.push(self)
+            for name in NAMES:
+                self.start(name)
+            failing.pop_all()
         return self
 
     def __exit__(self, *_):
@@ -74,7 +73,7 @@ class Services:
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
                 self._command(name),
-                env=os.environ | self.login,
+                env=os.environ | _LOGIN,
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
@@ -150,6 +149,6 @@ def _not_root(command):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name, Services(Path(name), False, False) as services:
+    with tempfile.TemporaryDirectory() as name, Services(Path(name), is_durable=False) as services:
         env = {f"TEST_{key}": url for key, url in services.urls.items()}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | env).returncode)

@@ -16,7 +16,7 @@ from apps.projects.services import audit
 from apps.recordings import quotas, senses
 from apps.recordings import services as recordings
 from apps.recordings.models import SOUND, STEPS, Promotion, Recording, SiteModel, personal
-from apps.teaching import gathering, planning
+from apps.teaching import examples, gathering, planning
 from apps.teaching.models import Example, Training
 from apps.teaching.subjects import SUBJECTS
 from ml import cards
@@ -80,6 +80,9 @@ def analyse_again(project: Project, actor: User, sense: str) -> int:
     if sense == STEPS:
         moving = Footage.objects.filter(kind__in=[Footage.Kind.VIDEO, Footage.Kind.TABLE])
         rows = rows.filter(pk__in=moving.exclude(pk__in=Held.objects.values("footage")))
+    stale = Example.objects.filter(sense=sense, reason=Example.Reason.UNSURE, revision=0)
+    for example in stale.filter(recording__in=rows):  # those were the old model's doubts
+        examples.discard(example)
     for recording in (chosen := list(rows.select_related("project"))):
         recordings.restart_analysis(recording, actor)
     _record(

@@ -70,4 +70,8 @@ def _sentence(true: int, others: int, its: dict[str, int]) -> str:
     if not others:
         return f"Finds {its['found']} of {true}. False alarms were not tested"
     wrong = f"{its['wrong'] or 'no'} false alarm{pluralize(its['wrong'])}"
-    return f"Finds {its['found']} of {true}, with {wrong}" if true else wrong.capitalize()
+    return (
+        f"Finds {its['found']} of {true}, with {wrong}"
+        if true
+        else f"{wrong.capitalize()}. Misses were not tested"
+    )

@@ -170,7 +170,7 @@ export function editor(view) {
       save();
     },
     s: () => finish({ state: "skipped" }),
-    m: () => call("POST", `${root.dataset.url}alike/`).then(() => say("More like it will be next in the queue."), (error) => say(error.message, true)),
+    m: () => call("POST", `${root.dataset.url}alike/`).then(() => say("Looking. Any that are like it will be next in the queue."), (error) => say(error.message, true)),
   };
   Object.assign(keys, { delete: keys.x, backspace: keys.x });
 

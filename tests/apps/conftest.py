@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 import time_machine
 from django.core.cache import cache
@@ -6,11 +8,18 @@ from apps.files.places import PROJECTS, store
 from tests.apps.cast import MONDAY_9AM, Tenant, ts
 
 
+def _real_now():
+    """The store refuses a request that is signed at another time than its own."""
+    hatch = time_machine.escape_hatch
+    return (hatch.datetime.datetime if hatch.is_travelling() else datetime).now(UTC)
+
+
 @pytest.fixture(autouse=True)
-def _fresh(db, settings, tmp_path):
+def _fresh(db, settings, tmp_path, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "files"
     cache.clear()
     if settings.S3_URL:
+        monkeypatch.setattr("botocore.auth.get_current_datetime", _real_now)
         store().erase(PROJECTS.key)
 
 

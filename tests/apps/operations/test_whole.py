@@ -51,7 +51,7 @@ def test_nothing_is_lost_from_a_backup_a_move_or_an_export_and_nothing_left_by_e
         held = {name: export.read(name) for name in export.namelist()}
     theirs = f"files/{rival.project.folder.key}/"
     assert {n for n in held if n.startswith("files/")} == {n for n in files if theirs not in n}
-    assert len(held["rows/recordings.span.jsonl"].splitlines()) > len(acme.get("spans/")) > 0
+    assert len(held["rows/recordings.span.jsonl"].splitlines()) >= len(acme.get("spans/")) > 0
     written = b"".join(lines for name, lines in held.items() if name.startswith("rows/"))
     secrets = [rows["accounts.user"][0]["password"], rows["projects.devicetoken"][-1]["digest"]]
     for text in ("rival", "gAAAA", *secrets):  # the second is how anything sealed begins

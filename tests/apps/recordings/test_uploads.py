@@ -21,7 +21,7 @@ def test_a_chunk_sent_twice_or_too_early_is_answered_with_where_to_go_on(acme):
 
 def test_a_file_past_the_limit_or_the_disk_is_refused_before_a_byte_is_sent(acme, settings):
     assert "32 GB" in acme.post("uploads/", expect=400, name="a", size=33 * 10**9)["detail"]
-    settings.SPARE_DISK_BYTES = 2**62
+    settings.SPARE_DISK_BYTES, settings.S3_URL = 2**62, ""
     assert "no room" in acme.post("uploads/", expect=400, name="a", size=1)["detail"]
 
 

@@ -44,6 +44,7 @@ def _worker(queues: str) -> None:
 
     # Its warning is about pickled messages, and only JSON is accepted.
     warnings.simplefilter("ignore", SecurityWarning)
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1")  # about tasks that are sent again
     processes.keep_beating("worker", queues=lambda: queues, device=devices.name)
     worker.start(queues.split(","))
     # One job at a time in this very process: forking after a model has run hangs.

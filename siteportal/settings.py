@@ -244,6 +244,10 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": r"/api/v1(/orgs/\{org\}/projects/\{project\}(?=/.))?",
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "apps.web.schema.with_refusals",
+    ],
     "ENUM_NAME_OVERRIDES": {
         "AlertState": "apps.alerts.models.Alert.State",
         "CameraState": "apps.cameras.models.Camera.State",

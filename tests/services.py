@@ -3,6 +3,7 @@
 `python -m tests.services COMMAND...` runs a command with them, as `make test` does.
 """
 
+import io
 import os
 import signal
 import socket
@@ -125,7 +126,8 @@ class Services:
                 redis.Redis.from_url(self.urls["REDIS_URL"]).ping()
             else:
                 socket.create_connection(("127.0.0.1", self.ports["store"])).close()
-                Bucket(self.urls["SITEPORTAL_S3_URL"]).make()
+                (bucket := Bucket(self.urls["SITEPORTAL_S3_URL"])).make()
+                bucket.write("probe", io.BytesIO(b"its first write is slow"), True)
             return True
         return False
 

@@ -1,15 +1,17 @@
 """Files in an S3 bucket.
 
 An object cannot be added to, and a multipart upload takes no small parts. So a file that grows
-keeps the bytes since its last whole part in an object of their own, until it is sealed.
+keeps the bytes since its last whole part in a "tail" object, until it is sealed. Each tail is named
+for where it ends, and none is rewritten: a request that timed out may still land much later.
 """
 
+import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from itertools import batched
+from itertools import batched, groupby
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -23,7 +25,7 @@ from apps.files import scratch
 from apps.files.errors import GapError, StoreDownError
 
 PART_BYTES = 8 * 2**20
-_TAILS = ".tails"
+_TAILS = "@tails/"
 _CONFIG = Config(
     connect_timeout=2,
     read_timeout=10,
@@ -58,25 +60,22 @@ class Bucket:
         self._call("list_objects_v2", MaxKeys=1)
 
     def size(self, key: str) -> int:
-        return self._call("head_object", Key=key)["ContentLength"]
+        return self._of_file("head_object", key)["ContentLength"]
 
     def read(self, key: str, offset: int, count: int | None) -> bytes:
         last = "" if count is None else offset + count - 1
         asked = {"Range": f"bytes={offset}-{last}"} if offset or count else {}
         with self._asking():
-            return self._call("get_object", Key=key, **asked)["Body"].read()
+            return self._of_file("get_object", key, **asked)["Body"].read()
 
     @contextmanager
     def opened(self, key: str) -> Iterator[tuple[int, IO[bytes]]]:
-        found = self._call("get_object", Key=key)
+        found = self._of_file("get_object", key)
         with self._asking(), closing(found["Body"]) as body:
             yield found["ContentLength"], body
 
     def listed(self, key: str) -> Iterator[str]:
-        with self._asking():
-            pages = self.client.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self.name, Prefix=key + "/"):
-                yield from (each["Key"] for each in page.get("Contents", ()))
+        return (name for name, _ in groupby(x.partition(_TAILS)[0] for x in self._keys(key + "/")))
 
     @contextmanager
     def local(self, key: str) -> Iterator[Path]:
@@ -85,8 +84,12 @@ class Bucket:
             for each in list(self.listed(key)) or [key]:
                 copy = path / PurePosixPath(each).relative_to(key)
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                with suppress(FileNotFoundError), self._asking():  # its reader says what is missing
-                    self.client.download_file(self.name, each, str(copy))
+                with (
+                    suppress(FileNotFoundError),
+                    self.opened(each) as (_, body),
+                    copy.open("wb") as file,
+                ):
+                    shutil.copyfileobj(body, file, PART_BYTES)
             yield path
 
     def write(self, key: str, content: IO[bytes], is_durable: bool) -> None:
@@ -102,48 +105,80 @@ class Bucket:
             self.client.copy({"Bucket": self.name, "Key": source}, self.name, key)
 
     def append(self, key: str, offset: int, content: bytes) -> None:
-        number, within = divmod(offset, PART_BYTES)
-        upload = self._upload(key) if offset + len(content) >= PART_BYTES else None
-        if number and not upload and self.size(key) >= offset + len(content):
-            return  # it was sealed, and the answer was lost
-        held = self._tail(key, number) if within else b""
-        if len(held) < within or (number and not upload):
-            raise GapError
-        held = held[:within] + content + held[within + len(content) :]
+        number, within, end = *divmod(offset, PART_BYTES), offset + len(content)
+        tails, held = self._tails(key), b""
+        upload = self._upload(key) if end >= PART_BYTES else None
+        if offset and (offset not in tails or (number and not upload)):
+            size = -1
+            with suppress(FileNotFoundError):
+                size = self.size(key)
+            if size >= end:
+                return  # it has this already, and the answer was lost
+            if size < offset or number:
+                raise GapError
+            held = self.read(key, 0, within)  # it was stored whole, as by a restore
+        elif within:
+            held = self.read(_tail(key, offset), 0, None)
+        is_reopened, held = bool(held) and offset not in tails, held + content
         while len(held) >= PART_BYTES:
             upload = upload or self._call("create_multipart_upload", Key=key)["UploadId"]
             number, part, held = number + 1, held[:PART_BYTES], held[PART_BYTES:]
             self._call("upload_part", Key=key, UploadId=upload, PartNumber=number, Body=part)
-        if held or not number:
-            self._call("put_object", Key=_tail_key(key, number), Body=held)
+        self._call("put_object", Key=_tail(key, end), Body=held)
+        self._delete([_tail(key, each) for each in tails if each < offset] + [key] * is_reopened)
 
     def seal(self, key: str) -> None:
-        if not (upload := self._upload(key)):
+        if not (tails := self._tails(key)):
             return
-        ours = {"Key": key, "UploadId": upload}
-        with self._asking():
-            pages = self.client.get_paginator("list_parts").paginate(Bucket=self.name, **ours)
-            stored = [each for page in pages for each in page.get("Parts", ())]
-        tags = {each["PartNumber"]: each["ETag"] for each in stored if each["Size"] == PART_BYTES}
-        if tail := self._tail(key, len(tags)):
-            number = len(tags) + 1
-            tags[number] = self._call("upload_part", **ours, PartNumber=number, Body=tail)["ETag"]
-        parts = [{"PartNumber": number, "ETag": tags[number]} for number in sorted(tags)]
-        self._call("complete_multipart_upload", **ours, MultipartUpload={"Parts": parts})
-        self.erase(key + _TAILS)
+        tail, count = self.read(_tail(key, max(tails)), 0, None), max(tails) // PART_BYTES
+        if not count:
+            self._call("put_object", Key=key, Body=tail)
+        elif upload := self._upload(key):
+            self._complete({"Key": key, "UploadId": upload}, count, tail)
+        elif self.size(key) != max(tails):
+            raise GapError
+        self._delete(_tail(key, each) for each in tails)
 
     def erase(self, key: str) -> None:
         for each in self._uploads(key + "/"):
             self._call("abort_multipart_upload", Key=each["Key"], UploadId=each["UploadId"])
-        for keys in batched([*self.listed(key), key], 1000, strict=False):
-            doomed = {"Objects": [{"Key": each} for each in keys], "Quiet": True}
+        self._delete([*self._keys(key + "/"), *self._keys(key + _TAILS), key])
+
+    def _complete(self, upload: dict[str, str], count: int, tail: bytes) -> None:
+        with self._asking():
+            pages = self.client.get_paginator("list_parts").paginate(Bucket=self.name, **upload)
+            tags = {x["PartNumber"]: x["ETag"] for page in pages for x in page.get("Parts", ())}
+        if not tags.keys() >= set(range(1, count + 1)):
+            raise GapError
+        if tail:
+            count += 1
+            tags[count] = self._call("upload_part", **upload, PartNumber=count, Body=tail)["ETag"]
+        parts = [{"PartNumber": n, "ETag": tags[n]} for n in range(1, count + 1)]
+        self._call("complete_multipart_upload", **upload, MultipartUpload={"Parts": parts})
+
+    def _of_file(self, action: str, key: str, **arguments: Any) -> Any:
+        """Until its first part is whole, the last tail of a growing file is all of it."""
+        try:
+            return self._call(action, Key=key, **arguments)
+        except FileNotFoundError:
+            if (end := max(self._tails(key), default=PART_BYTES)) >= PART_BYTES:
+                raise
+        return self._call(action, Key=_tail(key, end), **arguments)
+
+    def _tails(self, key: str) -> list[int]:
+        return [int(each.rpartition("/")[2]) for each in self._keys(key + _TAILS)]
+
+    def _keys(self, prefix: str) -> Iterator[str]:
+        with self._asking():
+            pages = self.client.get_paginator("list_objects_v2")
+            for page in pages.paginate(Bucket=self.name, Prefix=prefix):
+                yield from (each["Key"] for each in page.get("Contents", ()))
+
+    def _delete(self, keys: Iterable[str]) -> None:
+        for some in batched(keys, 1000, strict=False):
+            doomed = {"Objects": [{"Key": each} for each in some], "Quiet": True}
             if errors := self._call("delete_objects", Delete=doomed).get("Errors"):
                 raise StoreDownError(f"It would not delete a file: {errors[0]['Code']}")
-
-    def _tail(self, key: str, number: int) -> bytes:
-        with suppress(FileNotFoundError):
-            return self.read(_tail_key(key, number), 0, None)
-        return b""
 
     def _upload(self, key: str) -> str | None:
         return min((x["UploadId"] for x in self._uploads(key) if x["Key"] == key), default=None)
@@ -180,9 +215,8 @@ class Bucket:
                 self.trouble = ""
 
 
-def _tail_key(key: str, number: int) -> str:
-    """Until its first part is whole, the file itself."""
-    return f"{key}{_TAILS}/{number}" if number else key
+def _tail(key: str, end: int) -> str:
+    return f"{key}{_TAILS}{end}"
 
 
 at = cache(Bucket)

@@ -8,6 +8,7 @@ from django.db.models import F
 from django_scopes import scopes_disabled
 
 from apps.cameras.models import Camera
+from apps.files.errors import GapError
 from apps.inspections import checks, services
 from apps.inspections.models import Footage, Inspection
 from apps.projects.tenancy import inside
@@ -46,8 +47,8 @@ def begin(camera: Camera, start_ts: float) -> Footage:
 def finish(recording: Recording) -> None:
     """From here on it is like an uploaded file: it is hashed, and analysed as a whole."""
     if Recording.objects.filter(pk=recording.pk, is_live=True).update(is_live=False):
-        recording.original.seal()
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, GapError):  # its analysis says that it cannot be read
+            recording.original.seal()
             recordings.note(recording, size=recording.original.size())
         recordings.queue_analysis(recording)
 

@@ -50,8 +50,10 @@ def begin(
         sense=sensor.sense if sensor else sense,
         start_ts=start_ts,
     )
+    if size:
+        return upload
     upload.original.write(b"")
-    return upload if size else _finish(upload, actor)
+    return _finish(upload, actor)
 
 
 def plain_name(name: str) -> str:
@@ -79,7 +81,10 @@ def store(upload: Any, offset: int, chunk: bytes, finish: Callable[[], object]) 
             upload.original.seal()
             if upload.original.size() != upload.size:
                 raise GapError
-    except GapError:  # it starts again, rather than be accepted with a hole in it
+    except (
+        GapError,
+        FileNotFoundError,
+    ):  # it starts again, rather than be accepted with a hole in it
         rows.update(received=0)
         raise WrongOffsetError from None
     with transaction.atomic():

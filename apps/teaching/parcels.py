@@ -38,7 +38,6 @@ def begin(project: Project, actor: User, name: str, size: int, **fields: Any) ->
             raise ValidationError({"label": "Pictures are labelled with boxes, in the editor."})
         parcel.label = examples.label_of(parcel.sense, parcel.label)
     parcel.save()
-    parcel.original.write(b"")
     return parcel
 
 

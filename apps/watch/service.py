@@ -32,7 +32,7 @@ class Watcher:
         self.lease, self.posts = uuid.uuid4(), dict[int, "Post"]()
         self.clips = ThreadPoolExecutor(1)
         self.beat = processes.pulse("watcher", load=lambda: len(self.posts), device=devices.name)
-        self.beat_ts = 0.0
+        self.beat_ts = self.failed_ts = 0.0
 
     def run(self, stopping: threading.Event) -> None:
         briefed_ts = 0.0
@@ -41,7 +41,8 @@ class Watcher:
                 self._release(set(self.posts))
             if not 0 <= now_ts - briefed_ts < _BRIEF_EVERY_S:
                 briefed_ts = now_ts
-                _surviving("Leasing cameras", self.brief)
+                if not _surviving("Leasing cameras", self.brief):
+                    self.failed_ts = time.time()
             # The camera that has waited longest goes first, so that too many share the shortfall.
             due = [post for post in self.posts.values() if post.is_due(now_ts)]
             if post := min(due, key=lambda post: post.due_ts, default=None):
@@ -76,6 +77,8 @@ class Watcher:
             ageing.update(lease_until_ts=now_ts + TERM_S)
         own = list(mine.order_by("pk").values_list("pk", flat=True))
         free = live.filter(lease_until_ts__lt=now_ts)
+        if now_ts - self.failed_ts < TERM_S:
+            return  # the others' leases may have lapsed only because the database was down
         if len(own) < share:
             for pk in free.values_list("pk", flat=True)[: share - len(own)]:
                 free.filter(pk=pk).update(lease=self.lease, lease_until_ts=now_ts + TERM_S)
@@ -119,9 +122,11 @@ def _for(camera: Camera, action: Callable[[], None]) -> None:
         _surviving(f"Watching camera {camera.pk}", action)
 
 
-def _surviving(what: str, action: Callable[[], None]) -> None:
+def _surviving(what: str, action: Callable[[], None]) -> bool:
     """A fault with one camera, or with the database, must not stop the others."""
     try:
         action()
     except Exception:
         logger.exception("%s failed", what)
+        return False
+    return True

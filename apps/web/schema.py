@@ -8,6 +8,17 @@ from drf_spectacular.views import SpectacularAPIView
 
 from apps.web.authentication import BearerAuthentication, CookieAuthentication
 
+_REFUSALS = {
+    "400": "What was sent cannot be used.",
+    "401": "There is no valid token or login.",
+    "403": "The caller's role does not allow it.",
+    "404": "It does not exist, or is another tenant's.",
+    "413": "The request is over 8 MiB.",
+    "415": "The body is not JSON.",
+    "429": "Too many requests. Wait for as long as Retry-After says.",
+    "503": "The database, the file store or the disk has failed. Send the same again.",
+}
+
 
 class Schema(SpectacularAPIView):
     is_public = True
@@ -23,3 +34,17 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
 class CookieScheme(SessionScheme):
     target_class = CookieAuthentication  # type: ignore[assignment]
+
+
+def with_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """What any call may be answered with, whatever its view."""
+    detail = {"detail": {"description": "Why. A faulty field is also listed by its name."}}
+    result["components"]["schemas"]["Refusal"] = {"type": "object", "properties": detail}
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
+    result["components"]["responses"] = {
+        status: {"description": text, "content": content} for status, text in _REFUSALS.items()
+    }
+    for operation in (each for path in result["paths"].values() for each in path.values()):
+        for status in _REFUSALS:
+            operation["responses"].setdefault(status, {"$ref": f"#/components/responses/{status}"})
+    return result

@@ -41,6 +41,7 @@ class Report(InProject):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     certificate = models.ForeignKey(Certificate, models.RESTRICT, related_name="+")
     sha256 = models.CharField(max_length=64, blank=True, db_index=True, help_text="Of its PDF.")
+    stored_as = models.CharField(max_length=100, blank=True, help_text="If not its `file_name`.")
 
     class Meta:
         ordering = ["number", "-revision"]
@@ -61,7 +62,7 @@ class Report(InProject):
 
     @property
     def path(self) -> Place:
-        return self.project.folder / "reports" / self.file_name
+        return self.project.folder / "reports" / (self.stored_as or self.file_name)
 
 
 class Held(InProject):

@@ -31,9 +31,11 @@ def print_report(lease: Lease, report_id: int) -> None:
         return
     pdf = _sealed(_typeset(report), report)
     with lease.commit():
-        report.path.write(pdf)
         report.sha256 = hashlib.sha256(pdf).hexdigest()
-        report.save(update_fields=["sha256"])
+        # Each try seals it differently, and an earlier try's write may yet land.
+        report.stored_as = f"{report.sha256[:12]}-{report.file_name}"
+        report.path.write(pdf)
+        report.save(update_fields=["sha256", "stored_as"])
         publish(report.project, "inspection", id=report.inspection_id)
 
 

@@ -10,7 +10,7 @@ from apps.files import discarding
 from apps.files.bucket import PART_BYTES
 from apps.files.errors import GapError
 from apps.files.models import Hold
-from apps.files.places import PROJECTS
+from apps.files.places import PROJECTS, store
 
 FILE = PROJECTS / "1" / "file"
 
@@ -29,6 +29,27 @@ def test_a_file_grows_by_chunks_of_any_size_each_of_which_may_come_twice(sizes):
     FILE.seal()
     assert b"".join(FILE.parts()) == content and FILE.read(2, 3) == content[2:5]
     assert list(PROJECTS.files()) == [FILE]
+
+
+def test_a_write_that_timed_out_and_lands_later_spoils_nothing(settings):
+    made = []
+    if settings.S3_URL:
+        note = lambda params, **_: made.append(dict(params))  # noqa: E731
+        store().client.meta.events.register("provide-client-params.s3.PutObject", note)
+    for offset, content in enumerate((b"a", b"b", b"c")):
+        FILE.append(offset, content)
+    assert FILE.read() == b"abc"
+    FILE.seal()
+    for late in made[::-1]:
+        store().client.put_object(**late)
+    FILE.append(1, b"b")
+    assert FILE.read() == b"abc" and list(PROJECTS.files()) == [FILE]
+
+
+def test_a_file_that_was_stored_whole_can_grow():
+    FILE.write(b"ab")
+    FILE.append(2, b"c")
+    assert FILE.read() == b"abc"
 
 
 def test_a_file_never_gets_a_hole():

@@ -86,7 +86,7 @@ def test_an_organisation_runs_no_more_jobs_at_once_than_its_limit(acme):
 
 def test_a_job_that_meets_a_full_disk_waits_and_loses_no_try(acme, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Place, "write", Mock(side_effect=[None, OSError(errno.ENOSPC, "Full")]))
+        patch.setattr(Place, "write", Mock(side_effect=OSError(errno.ENOSPC, "Full")))
         job = acme.upload()["job"]
     assert (job["state"], job["attempts"]) == ("queued", 0) and "disk is full" in job["error"]
     expire(acme)

@@ -1,0 +1,1 @@
+from tests.conftest import _common, rendered, room  # noqa: F401

@@ -3,19 +3,26 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # Most of what is installed is never imported, so Python is left to compile the rest on first use.
 PIP := $(BIN)/pip install --no-compile -c constraints.txt
+SERVED := $(BIN)/python -m tests.services
+TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/test_routing.py \
+	crews/test_streams.py operations/test_limits.py operations/test_health.py)
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest lint install browser servers mqtt-broker soak soak-cameras load walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile-files soak soak-cameras load busy-month walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
 
-test: lint pytest  ## Every check that CI runs
+test: lint pytest cluster-tests  ## Every check that CI runs
 
 # Three at a time on two cores, since the tests with real processes mostly wait.
 pytest: .venv/installed-dev browser servers mqtt-broker
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(SERVED) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# The tests that touch the database, Redis or the store most, again on the cluster's own.
+cluster-tests: .venv/installed-dev servers
+	OMP_NUM_THREADS=1 SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -32,7 +39,14 @@ soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memor
 soak-cameras: .venv/installed-dev servers  ## Four 720p cameras for 30 minutes
 	$(BIN)/pytest -s benchmarks/four_cameras.py
 
-load: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
+load: .venv/installed-dev servers  ## Fifty sites, a camera's cost and an idle socket, on a cluster
+	$(BIN)/pytest -s benchmarks/many_sites.py $(ARGS)
+
+contract: .venv/installed-dev servers  ## Schemathesis against the API, in both deployments
+	$(BIN)/pytest -s benchmarks/contract.py
+	SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest -s benchmarks/contract.py
+
+busy-month: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
 	$(BIN)/pytest -s benchmarks/busy_site.py
 
 walls: .venv/installed-dev  ## 200 walls, from import to the ZIP of their signed reports

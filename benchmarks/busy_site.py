@@ -1,4 +1,4 @@
-"""How long pages and API calls take with a busy month stored: `make load`."""
+"""How long pages and API calls take with a busy month stored: `make busy-month`."""
 
 import time
 from typing import Any

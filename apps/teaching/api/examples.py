@@ -7,7 +7,7 @@ from django.http import Http404
 from django.http.response import HttpResponseBase
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
@@ -163,6 +163,9 @@ class ParcelSerializer(UploadSerializer):
 
 
 @only(Right.DECIDE)
+@extend_schema_view(
+    partial_update=extend_schema(responses=dict.fromkeys((200, 409), ParcelSerializer))
+)
 class Parcels(Uploads):
     """An example, or a data set as an archive. With no `sense`, a model, from a manager."""
 

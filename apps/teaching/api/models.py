@@ -37,7 +37,7 @@ def subject_of(sense: str) -> Subject:
 
 
 class TrainingSerializer(serializers.ModelSerializer):
-    job = JobSerializer(read_only=True)
+    job = JobSerializer(read_only=True, allow_null=True)
     left_s = serializers.FloatField(read_only=True, allow_null=True)
 
     class Meta:
@@ -111,7 +111,7 @@ class SharedModels(ListModelMixin, TenantViewSet):
     def filter_queryset(self, queryset: Any) -> Any:
         return choosing.shared_with(self.request.project)
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses={201: SiteModelSerializer})
     @action(["post"], detail=True)
     def copy(self, request: Any, **_: Any) -> Response:
         mine = choosing.borrow(request.project, request.user, self.get_object())

@@ -2,6 +2,7 @@
 
 import random
 import time
+from unittest.mock import Mock
 
 import pytest
 from django.db import transaction
@@ -31,17 +32,19 @@ def test_a_file_grows_by_chunks_of_any_size_each_of_which_may_come_twice(sizes):
     assert list(PROJECTS.files()) == [FILE]
 
 
-def test_a_write_that_timed_out_and_lands_later_spoils_nothing(settings):
+def test_a_write_that_timed_out_and_lands_later_spoils_nothing(settings, monkeypatch):
     made = []
     if settings.S3_URL:
-        note = lambda params, **_: made.append(dict(params))  # noqa: E731
-        store().client.meta.events.register("provide-client-params.s3.PutObject", note)
+        monkeypatch.setattr(
+            store().client, "put_object", spy := Mock(wraps=store().client.put_object)
+        )
+        made = spy.call_args_list
     for offset, content in enumerate((b"a", b"b", b"c")):
         FILE.append(offset, content)
     assert FILE.read() == b"abc"
     FILE.seal()
     for late in made[::-1]:
-        store().client.put_object(**late)
+        store().client.put_object(**late.kwargs)
     FILE.append(1, b"b")
     assert FILE.read() == b"abc" and list(PROJECTS.files()) == [FILE]
 

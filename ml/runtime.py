@@ -87,7 +87,8 @@ def exported(model: Model, exporter: str) -> bytes:
             command = [sys.executable, "-P", "-m", exporter, str(model.folder), str(draft)]
             done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
             if done.returncode:
-                cause = done.stderr.strip().rpartition("\n")[2]
+                last = done.stderr.strip().rpartition("\n")[2]
+                cause = last.removeprefix("ml.errors.BadInputError: ")
                 raise BadInputError(f"The model in {model.folder} cannot be loaded: {cause}")
             draft.replace(path)
     return path.read_bytes()

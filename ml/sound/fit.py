@@ -1,6 +1,7 @@
 """The default recipe: fine-tune on overlapping mixtures, whose truth is known for every frame."""
 
 import copy
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from ml.sound import augment, features, rhythm
 from ml.sound.clips import Clip
 from ml.sound.network import Crnn, clip_scores
+from ml.training import Parts
 
 Report = Callable[[float], None]
 _REMEMBERED_SCENES = 4096
@@ -58,23 +60,26 @@ def fit(
     bank: deque[tuple[Tensor, ...]] = deque(maxlen=_REMEMBERED_SCENES)
     network.train()
     network.features.train(recipe.from_scratch)  # the trunk's statistics stay as they are
-    for step in range(recipe.steps):
-        if step % recipe.reuse == 0 or step < 20:
-            bank.extend(zip(*_lessons(mixer, teacher, untaught, recipe), strict=True))
-        chosen = [bank[index] for index in rng.integers(len(bank), size=recipe.batch)]
-        x, beats, truth, audioset = (
-            torch.stack(part).float() for part in zip(*chosen, strict=True)
-        )
+    making, learning = Parts(), Parts()
+
+    def loss_of(joined: int, *batch: Tensor) -> Tensor:
+        x, beats, truth, audioset = (each.float() for each in batch)
         x = network.lower(x) if recipe.from_scratch else x
-        logits, audioset_logits = network.upper(x, beats, int(rng.choice(_JOINED)))
+        logits, audioset_logits = network.upper(x, beats, math.gcd(joined, len(x)))
         loss = frame_loss(logits, truth, recipe.positive_weight)
         loss += recipe.weak_weight * weak_loss(logits, weak_truth(truth))
         if not recipe.from_scratch:
             loss += recipe.audioset_weight * binary_cross_entropy_with_logits(
                 audioset_logits, audioset
             )
-        optimiser.zero_grad()
-        loss.backward()
+        return loss
+
+    for step in range(recipe.steps):
+        if step % recipe.reuse == 0 or step < 20:
+            bank.extend(zip(*_lessons(mixer, teacher, untaught, recipe, making), strict=True))
+        chosen = [bank[index] for index in rng.integers(len(bank), size=recipe.batch)]
+        batch = map(torch.stack, zip(*chosen, strict=True))
+        learning.backward(optimiser, partial(loss_of, int(rng.choice(_JOINED))), *batch)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
         schedule.step()
@@ -106,13 +111,12 @@ def weak_truth(truth: Tensor) -> Tensor:
 def stacked(
     mixer: augment.Mixer,
     count: int,
-    device: torch.device,
     altered: Callable[[NDArray], NDArray] = lambda mel: mel,
 ) -> tuple[Tensor, ...]:
     """New scenes as a batch: their mel power, their rhythm and their truth."""
     scenes = [mixer.scene() for _ in range(count)]
     return tuple(
-        torch.from_numpy(np.stack(arrays)).to(device)
+        torch.from_numpy(np.stack(arrays))
         for arrays in (
             [altered(features.mel_power(scene.samples)) for scene in scenes],
             [rhythm.rhythm(scene.samples) for scene in scenes],
@@ -121,20 +125,23 @@ def stacked(
     )
 
 
-@torch.no_grad()
 def _lessons(
-    mixer: augment.Mixer, teacher: Crnn, untaught: Sequence[bool], recipe: Recipe
+    mixer: augment.Mixer, teacher: Crnn, untaught: Sequence[bool], recipe: Recipe, parts: Parts
 ) -> tuple[Tensor, ...]:
     """A batch of new scenes: the network's input, their rhythm, their truth, the trunk's view."""
     masked = partial(augment.spec_augment, rng=mixer.rng)
-    mel, beats, truth = stacked(mixer, recipe.batch, teacher.mel.device, masked)
+    mel, beats, truth = stacked(mixer, recipe.batch, masked)
     if recipe.from_scratch:
         return mel, beats, truth, truth
-    x = torch.cat([teacher.lower(few) for few in mel.split(4)])  # a few fit the CPU's cache
-    own, audioset = (logits.sigmoid() for logits in teacher.upper(x, beats))
+
+    def heard(mel: Tensor, beats: Tensor) -> list[Tensor]:
+        x = torch.cat([teacher.lower(few) for few in mel.split(4)])  # a few fit the CPU's cache
+        return [x.half(), *(logits.sigmoid() for logits in teacher.upper(x, beats))]
+
+    x, own, audioset = parts.forward(heard, mel, beats)
     # Where the data has no example of a class that the parent knew, the parent's word stands.
     truth = torch.where(truth.new_tensor(untaught).bool() & (truth != 1), own, truth)
-    return x.half(), beats.half(), truth, audioset.half()
+    return x, beats.half(), truth, audioset.half()
 
 
 def _parameter_groups(network: Crnn, recipe: Recipe) -> list[dict]:

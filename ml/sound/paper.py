@@ -15,6 +15,7 @@ from ml.sound.clips import Clip
 from ml.sound.fit import Report, weak_loss
 from ml.sound.network import Crnn
 from ml.sound.scenes import excerpt
+from ml.training import Parts
 
 _BATCH, _MOST_EPOCHS, _PATIENCE = 64, 100, 7
 _MOST_FRAMES = 125  # the paper's 10 s; less if the clips are shorter
@@ -26,16 +27,23 @@ def fit(
     frames = min(_MOST_FRAMES, int(np.quantile([len(clip.active) for clip in clips], 0.9)))
     mels = [features.mel_power(excerpt(clip, frames, rng)[0]) for clip in clips]
     rows = [[x in c.labels if c.knows(x) else math.nan for x in labels] for c in clips]
-    truth = network.mel.new_tensor(rows)
+    truth = torch.tensor(rows, dtype=torch.float32)
     is_held = np.array(splits.folds(clips, 10)) == 0
     no_beats = network.mel.new_zeros(1, rhythm.CHANNELS, 1, rhythm.RATES)
 
-    def loss_on(indices: np.ndarray) -> Tensor:
+    parts = Parts()
+
+    def drawn(indices: np.ndarray) -> tuple[Tensor, Tensor]:
         batch = [
             augment.spec_augment(mels[i], rng) if network.training else mels[i] for i in indices
         ]
-        x = network.lower(network.mel.new_tensor(np.stack(batch)))
-        return weak_loss(network.upper(x, no_beats)[0], truth[indices])
+        return torch.tensor(np.stack(batch), dtype=torch.float32), truth[indices]
+
+    def loss_of(mel: Tensor, its: Tensor) -> Tensor:
+        return weak_loss(network.upper(network.lower(mel), no_beats)[0], its)
+
+    def total(mel: Tensor, its: Tensor) -> list[Tensor]:
+        return [loss_of(mel, its)[None] * len(mel)]
 
     def batches(indices: np.ndarray) -> list[np.ndarray]:
         return [indices[at : at + _BATCH] for at in range(0, len(indices), _BATCH)]
@@ -46,14 +54,11 @@ def fit(
     for epoch in range(_MOST_EPOCHS):
         network.train()
         for indices in batches(rng.permutation(np.flatnonzero(~is_held))):
-            optimiser.zero_grad()
-            loss_on(indices).backward()
+            parts.backward(optimiser, loss_of, *drawn(indices))
             optimiser.step()
         network.eval()
-        with torch.no_grad():
-            loss = sum(
-                float(loss_on(held)) * len(held) for held in batches(np.flatnonzero(is_held))
-            )
+        held = map(drawn, batches(np.flatnonzero(is_held)))
+        loss = sum(float(parts.forward(total, *its)[0].sum()) for its in held)
         schedule.step(loss)
         if loss < best_loss:
             best, best_loss, best_epoch = copy.deepcopy(network), loss, epoch

@@ -1,13 +1,16 @@
 """Teaches a sound model more classes, or a site's own sounds, in about a minute."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from torch import Tensor
 
 from ml import cards
 from ml.datasets import Example
@@ -17,6 +20,7 @@ from ml.sound.clips import Clip
 from ml.sound.network import PLACE, Crnn
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
+from ml.training import DEVICE, Parts
 
 STEPS = (50, 200)
 RECIPE = replay.Recipe(replay.ANY_OF, PLACE, steps=1000, noise=0.4, tolerance=0.4)
@@ -37,7 +41,7 @@ def teach(
     cuts = [_of_new_alone(clip, {*labels} - {*parent.card.labels}) for clip in cuts]
     length_s = sum(len(clip.samples) for clip in cuts) / SAMPLE_RATE_HZ
     steps = steps or int(np.clip(2 * length_s, *STEPS))
-    heard = _heard(weights.load(parent), cuts, labels, steps, _FRAMES_KEPT)
+    heard = _heard(weights.load(parent).to(DEVICE), cuts, labels, steps, _FRAMES_KEPT)
     site = replay.gathered(heard, steps, replay.part(progress, 0, 0.8))
     arrays = replay.taught(parent, labels, site, RECIPE, replay.part(progress, 0.8, 1))
     high = dict.fromkeys(labels, _HIGH) | parent.card.thresholds["high"]
@@ -59,15 +63,19 @@ def remembered(
     return memory.arrays(memory.joined(_heard(network, cuts, labels, steps, 1)), PLACE)
 
 
-@torch.no_grad()
 def _heard(
     network: Crnn, cuts: Sequence[Clip], labels: Sequence[str], steps: int, frames: int
 ) -> Iterator[Rows]:
     rng: Generator = np.random.default_rng(0)
     mixer = augment.Mixer(cuts, labels, 0.15, rng)
-    for step in range(steps):
-        mel, beats, truth = fit.stacked(mixer, _SCENES, network.mel.device)
+    parts = Parts()
+
+    def described(joined: int, mel: Tensor, beats: Tensor) -> tuple[Tensor, Tensor]:
         lower = torch.cat([network.eval().lower(few) for few in mel.split(4)])
-        inner, logits = network.described(lower, beats, (1, 2)[step % 2])
+        return network.described(lower, beats, math.gcd(joined, len(mel)))
+
+    for step in range(steps):
+        mel, beats, truth = fit.stacked(mixer, _SCENES)
+        inner, logits = parts.forward(partial(described, 1 + step % 2), mel, beats)
         kept = np.arange(_SCENES)[:, None], rng.integers(augment.FRAMES, size=(_SCENES, frames))
         yield Rows(*(x[kept].flatten(0, 1) for x in (inner, logits, truth)))

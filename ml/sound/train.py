@@ -21,6 +21,7 @@ from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results
 from ml.sound.network import Crnn, Shape
 from ml.teaching import replay
+from ml.training import DEVICE
 
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
 _LOW, _HIGH, _SMOOTHING_FRAMES = 0.4, 0.65, 9
@@ -42,8 +43,7 @@ class Plan:
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
         cuts = [clip for example in examples for clip in clips.cut(example, clips.read(example))]
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-        network = self._network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network = self._network().to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if not self.recipe:
             return weights.encode(paper.fit(network, cuts, self.labels, rng, report), {})
         fit.fit(network, cuts, self.labels, self.recipe, rng, report)

@@ -13,6 +13,7 @@ from ml.errors import BadInputError
 STARTERS = Path(__file__).parent / "starters"
 FILES = CARD, WEIGHTS = "card.json", "weights.safetensors"
 FORMAT = 1
+MAX_CARD_BYTES, MAX_WEIGHTS_BYTES = 20 * 10**6, 10**9
 PRETRAINED = "pretrained"  # in place of a model to start from: the public trunk alone
 
 
@@ -71,8 +72,8 @@ class Model:
 def load(folder: Path, sense: str | None) -> Model:
     """Read a model's card, and check the weights against it. With no `sense`, any will do."""
     try:
-        card = Card(**json.loads((folder / CARD).read_bytes()))
-        weights = (folder / WEIGHTS).read_bytes()
+        card = Card(**json.loads(_content(folder / CARD, MAX_CARD_BYTES)))
+        weights = _content(folder / WEIGHTS, MAX_WEIGHTS_BYTES)
     except OSError as error:
         raise BadInputError(
             f"{folder} is not a model: it needs card.json and {WEIGHTS}."
@@ -86,6 +87,12 @@ def load(folder: Path, sense: str | None) -> Model:
     if digest(weights) != card.sha256:
         raise BadInputError(f"{folder} has weights that are not those that its card describes.")
     return Model(folder, card)
+
+
+def _content(path: Path, most_bytes: int) -> bytes:
+    if path.stat().st_size > most_bytes:
+        raise BadInputError(f"{path} is larger than {most_bytes // 10**6:,} MB.")
+    return path.read_bytes()
 
 
 def has_starter(sense: str) -> bool:
@@ -169,6 +176,6 @@ def digest(weights: bytes) -> str:
 
 def read_about(path: Path) -> About:
     try:
-        return About(**json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
+        return About(**json.loads(_content(path, MAX_CARD_BYTES)))
+    except (ValueError, TypeError, RecursionError) as error:
         raise BadInputError(f"{path} must be JSON with name, notice and data: {error}") from error

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ml.errors import BadInputError
 from ml.media import containers
-from ml.media.limits import MAX_CHANNELS, MAX_DURATION_S
+from ml.media.limits import MAX_CHANNELS, MAX_DURATION_S, SAMPLE_RATES_HZ, TOO_LONG
 
 Samples = NDArray[np.float32]
 
@@ -59,16 +59,29 @@ def _open(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise BadInputError("The sound is in an encoding that cannot be read.")
-        if stream.codec_context.channels > MAX_CHANNELS:
-            raise BadInputError(f"The sound has more than {MAX_CHANNELS} channels.")
+        _check_format(stream.codec_context.channels, stream.codec_context.sample_rate)
         containers.header(stream)
         yield container, stream
+
+
+def _check_format(channels: int, rate_hz: int) -> None:
+    """A rate of 0 is not known yet."""
+    if channels > MAX_CHANNELS:
+        raise BadInputError(f"The sound has more than {MAX_CHANNELS} channels.")
+    if rate_hz and rate_hz not in SAMPLE_RATES_HZ:
+        raise BadInputError(
+            f"The sample rate is {rate_hz:,} Hz. It must be from {SAMPLE_RATES_HZ[0]:,} to "
+            f"{SAMPLE_RATES_HZ[-1]:,} Hz."
+        )
 
 
 def _decode(container: InputContainer, stream: AudioStream) -> Iterator[Samples]:
     """Resample each run of frames that has one format and no gap in it."""
     filled_s = 0.0
-    for (gaps_s, *_), run in groupby(_frames(container, stream), key=lambda pair: pair[0]):
+    for (gaps_s, rate_hz, channels, _), run in groupby(_frames(container, stream), lambda x: x[0]):
+        _check_format(channels, rate_hz)
+        if gaps_s > MAX_DURATION_S:
+            raise BadInputError(TOO_LONG)
         missing = round((gaps_s - filled_s) * SAMPLE_RATE_HZ)
         filled_s = gaps_s
         for done in range(0, missing, _BLOCK):

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import BadInputError
+from ml.media import cloud_headers
 
 MAX_POINTS, KEPT = 50 * 10**6, 2 * 10**6
 _STARTS = {b"LASF": "las", b"ASTM-E57": "e57", b"ply\n": "ply", b"ply\r": "ply"}
-_COUNT = re.compile(rb"^(?:element vertex|POINTS) +(\d{1,20})", re.MULTILINE)
 _METRES = {9002: 0.3048, 9003: 1200 / 3937}  # by EPSG's code for feet
 
 Part = tuple[Any, Any]  # points, and their colours or None
@@ -30,7 +30,7 @@ class Cloud:
 
 
 def format_of(path: Path) -> str:
-    start = _start(path)
+    start = cloud_headers.start(path)
     if re.search(rb"^FIELDS .*^DATA ", start, re.MULTILINE | re.DOTALL):
         return "pcd"
     return next((name for magic, name in _STARTS.items() if start.startswith(magic)), "")
@@ -56,6 +56,8 @@ def read(path: Path, progress: Callable[[float], None] = lambda _: None) -> Clou
 def _guarded(reader: Iterator[Any], name: str) -> Iterator[Any]:
     try:
         yield from reader
+    except BadInputError:
+        raise
     except Exception as error:  # the three libraries share no other class of error
         raise BadInputError(f"The {name.upper()} file is damaged or cut off.") from error
 
@@ -74,20 +76,18 @@ def _joined(parts: list[Part], count: int, up: str) -> Cloud:
     return Cloud(points[is_real], scaled, count, up)
 
 
-def _start(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(8192)
-
-
 def _las(path: Path) -> Iterator[Any]:
     """Each reader gives the number of points, and then the parts."""
     import laspy
 
-    with laspy.open(path) as file:
+    cloud_headers.check_las(path)
+    # The parallel reader reserves a whole chunk, of whatever size the file states.
+    with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False) as file:
         yield file.header.point_count
         keys = [key for its in file.header.vlrs.get("GeoKeyDirectoryVlr") for key in its.geo_keys]
         unit = next((_METRES.get(key.value_offset, 1) for key in keys if key.id == 3076), 1)
-        for its in file.chunk_iterator(10**6):
+        at_once = min(10**6, cloud_headers.MAX_CHUNK_BYTES // file.header.point_format.size)
+        for its in file.chunk_iterator(at_once):
             has_colour = "red" in its.point_format.dimension_names
             colours = np.column_stack([its.red, its.green, its.blue]) if has_colour else None
             yield np.column_stack([its.x, its.y, its.z]) * unit, colours
@@ -110,9 +110,10 @@ def _by_open3d(path: Path) -> Iterator[Any]:
     """Of a cut-off file it gives stray memory. It prints that it failed, but not for a text PCD."""
     import open3d
 
-    stated = _COUNT.search(start := _start(path))
-    yield (count := int(stated[1]) if stated else 0)
-    head, is_text, _ = start.partition(b"\nDATA ascii")
+    is_ply = format_of(path) == "ply"
+    yield (count := (cloud_headers.points_of_ply if is_ply else cloud_headers.points_of_pcd)(path))
+    cloud_headers.check_room(path, count)
+    head, is_text, _ = cloud_headers.start(path).partition(b"\nDATA ascii")
     with path.open("rb") as file:
         if is_text and sum(1 for _ in file) < count + len(head.splitlines()) + 1:
             raise EOFError

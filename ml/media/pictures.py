@@ -12,7 +12,9 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 
-MAX_PIXELS = 80 * 10**6
+MAX_PIXELS, MAX_DEPTH_PIXELS = 80 * 10**6, 20 * 10**6
+MAX_SIDE_PX, MAX_BYTES = 65_535, 500 * 10**6
+MAX_SCANS = 500  # of a progressive JPEG, each a pass over the whole picture; encoders write ten
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic"}
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
 
@@ -45,7 +47,7 @@ def fitted(path: Path, longest_px: int, is_turned: bool = True) -> tuple[Pixels,
 
 def values(path: Path) -> Pixels:
     """As they are stored, as in a picture of depth."""
-    with _opened(path) as opened:
+    with _opened(path, MAX_DEPTH_PIXELS) as opened:
         return np.array(opened)
 
 
@@ -66,12 +68,19 @@ def _coloured(picture: Image.Image) -> Image.Image:
 
 
 @contextmanager
-def _opened(path: Path | io.BytesIO) -> Iterator[Image.Image]:
-    too_large = BadInputError(f"The picture has more than {MAX_PIXELS // 10**6} million pixels.")
+def _opened(path: Path | io.BytesIO, most: int = MAX_PIXELS) -> Iterator[Image.Image]:
+    too_large = BadInputError(f"The picture has more than {most // 10**6} million pixels.")
     try:
+        if isinstance(path, Path) and path.stat().st_size > MAX_BYTES:  # some are read whole
+            kind = BadInputError if is_picture(path) else NotAPictureError
+            raise kind(f"A picture may have {MAX_BYTES // 10**6} MB.")
         with Image.open(path, formats=_FORMATS) as opened:
-            if opened.width * opened.height > MAX_PIXELS:
+            if opened.width * opened.height > most:
                 raise too_large
+            if max(opened.size) > MAX_SIDE_PX:
+                raise BadInputError(f"The picture has more than {MAX_SIDE_PX:,} pixels on a side.")
+            if opened.info.get("progressive") and _scans(path) > MAX_SCANS:
+                raise BadInputError(f"A progressive JPEG may have {MAX_SCANS} scans.")
             yield opened
     except Image.DecompressionBombError:
         raise too_large from None
@@ -80,6 +89,12 @@ def _opened(path: Path | io.BytesIO) -> Iterator[Image.Image]:
     except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise BadInputError(f"The picture cannot be read: {cause}.") from error
+
+
+def _scans(path: Path | io.BytesIO) -> int:
+    """By their marker and the length of its header, which other data seldom holds by chance."""
+    content = path.read_bytes() if isinstance(path, Path) else path.getvalue()
+    return content.count(b"\xff\xda\0")
 
 
 def tags(path: Path) -> dict[str, str]:

@@ -17,6 +17,7 @@ Signal = NDArray[np.float32]  # (..., samples, 3 for each sensor)
 Indices = NDArray[np.int64]
 
 LEAST_HZ = 12
+MAX_WINDOW = 50_000
 _DROPOUT_S = 1.2
 
 
@@ -26,6 +27,10 @@ class Spec:
     rate_hz: int
     window_s: int
     range_g: float  # the most that its own devices could read
+
+    def __post_init__(self) -> None:
+        if self.length * len(self.sensors) > MAX_WINDOW:
+            raise BadInputError(f"A model's window may hold {MAX_WINDOW:,} readings.")
 
     @property
     def length(self) -> int:

@@ -16,6 +16,7 @@ LOST_AFTER_S = 2
 _JUDGED_OVER_S = 6
 _TAKES_OVER = 1.6  # times as busy as the one who is being followed
 _LEAST_JOINTS = 4
+_MOST_FOLLOWED = 200  # or a table of joints that leap about would take hours
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def follow(frames: Iterable[Frame], duration_s: float | None = None) -> Poses:
         times_s.append(frame.time_s)
         counts.append(frame.people)
         present = [each for each in present if frame.time_s - each.seen_s <= LOST_AFTER_S]
+        if len(present) > _MOST_FOLLOWED:
+            present = sorted(present, key=lambda each: each.seen_s)[-_MOST_FOLLOWED:]
         found = [each for each in skeletons.with_neck(frame.skeletons) if is_somebody(each)]
         outlines = np.array([skeletons.box(each) for each in found]).reshape(-1, 4)
         known = _matches(outlines, np.array([each.box for each in present]).reshape(-1, 4))

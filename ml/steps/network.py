@@ -8,7 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from ml import cards
+from ml.errors import BadInputError
 from ml.pose.skeletons import BODY, PARENTS
+from ml.steps import shapes
 from ml.steps.features import CHANNELS
 
 PREFIX = "network."
@@ -124,6 +126,8 @@ class Network(nn.Module):
 
 
 def load(model: cards.Model) -> Network:
+    if model.card.network not in (shapes.SMALL, shapes.PAPER):
+        raise BadInputError("Its card describes a network that SitePortal does not have.")
     network = Network(len(model.card.labels) + 1, **model.card.network)
     stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
     network.load_state_dict({name: stored[PREFIX + name] for name in network.state_dict()})

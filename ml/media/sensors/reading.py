@@ -21,7 +21,7 @@ from ml.media.sensors.sheets import NoTableError, Sheet
 from ml.media.sensors.streams import Stream
 from ml.media.sensors.vocabulary import ACC, GRAVITY, KINDS, LINEAR, Corrections
 
-MAX_ROWS = 20_000_000
+MAX_READINGS = 60_000_000  # of x, y and z, in all the tables of one recording
 _COUNTS = "{} holds activity counts, not acceleration. Export the raw readings, at 20 Hz or more."
 _SORTED_BY = r"sensor|device|position|location|placement|type"
 _MOST_SENSORS = 20
@@ -39,6 +39,21 @@ class Recorded:
         return max(each.recorded[-1][1] for each in self.streams)
 
 
+@dataclass
+class _Room:
+    readings: int = 0
+
+    def take(self, rows: int, sensors: int) -> None:
+        self.readings += rows * sensors
+        if rows > sheets.MAX_ROWS:
+            raise BadInputError(sheets.TOO_MANY_ROWS)
+        if self.readings > MAX_READINGS:
+            raise BadInputError(
+                f"A recording may have {MAX_READINGS:,} readings, of all its sensors together. "
+                "Split it and send the parts."
+            )
+
+
 def read_file(path: Path, position: str = "", unit: str = "") -> Recorded:
     with sheets.opened(path, path.name) as found:
         return read(found, Corrections(unit=unit), position)
@@ -54,6 +69,7 @@ def read(
 ) -> Recorded:
     """`position` is for a file that does not say, and `usual` if even its name does not."""
     parts, faults = list[tuple[Stream, Clock]](), []
+    room = _Room()
     for sheet in found:
         its = (
             given
@@ -61,7 +77,7 @@ def read(
             else Corrections(unit=given.unit * (not given.axes))
         )
         try:
-            parts += _of_sheet(sheet, its, position or columns.position(sheet.name) or usual)
+            parts += _of_sheet(sheet, its, position or columns.position(sheet.name) or usual, room)
         except NoTableError as fault:
             faults.append(fault)
     if not parts:
@@ -76,15 +92,16 @@ def read(
     return Recorded(chosen, start, timed if clock.column else "the stated rate", notes)
 
 
-def _of_sheet(sheet: Sheet, given: Corrections, position: str) -> Iterator[tuple[Stream, Clock]]:
+def _of_sheet(
+    sheet: Sheet, given: Corrections, position: str, room: _Room
+) -> Iterator[tuple[Stream, Clock]]:
     if re.search(r"epoch period[^\n]*[1-9]", sheet.heading, re.IGNORECASE):
         raise NoTableError(_COUNTS.format(sheet.name))
     if lost := {*given.axes, given.time} - {"", *sheet.sample.columns}:
         raise BadInputError(f"{sheet.name} has no column {min(lost)}.")
     sheet, unit = (sheet, "") if sheet.has_names else _without_leading_rows(sheet)
     found = _triples(sheet, given)
-    if sheet.rows.select(pl.len()).collect(engine="streaming").item() > MAX_ROWS:
-        raise BadInputError(f"A table may have {MAX_ROWS:,} rows. Split it and send the parts.")
+    room.take(sheet.rows.select(pl.len()).collect(engine="streaming").item(), len(found))
     said = columns.position_in_heading(sheet.heading) or position
     for label, part in _by_sensor(sheet):
         clock = clocks.read(part, given)

@@ -2,13 +2,13 @@
 
 import csv
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path, PurePath
+from typing import IO
 
 import polars as pl
 
@@ -16,7 +16,8 @@ from ml import tables
 from ml.errors import BadInputError
 from ml.media import archives
 
-MAX_FILES, MAX_COLUMNS = 200, 500
+MAX_FILES, MAX_COLUMNS, MAX_ROWS = 200, 500, 20_000_000
+TOO_MANY_ROWS = f"A table may have {MAX_ROWS:,} rows. Split it and send the parts."
 _HEAD_LINES, _LONGEST_LINE, _SAMPLE_ROWS = 600, 20_000, 2000
 _NUMBER = re.compile(r"[-+\u2212]?[\d.,' \xa0\u202f]*\d\.?(e[-+]?\d+)?", re.IGNORECASE)
 _A_UNIT = re.compile(r"[(\[]?(m?s|m?g|[uµ]t|dps|no_units|.{1,4}/.{1,6})[)\]]?", re.IGNORECASE)
@@ -88,10 +89,13 @@ def _among(folder: Path, scratch: Path) -> list[Sheet]:
 
 
 def _sheet(path: Path, name: str, copy: Path) -> Sheet:
+    if path.stat().st_size > archives.MAX_BYTES:
+        raise BadInputError(f"{name} is larger than {archives.MAX_BYTES // 10**9} GB.")
     with path.open("rb") as file:
         start = file.read(2**16)
     if start.startswith(b"PAR1"):
         rows = pl.scan_parquet(path, glob=False)
+        _check_width(len(rows.collect_schema()), name)
         return Sheet(name, "", True, rows, rows.head(_SAMPLE_ROWS).collect())
     if start.count(0) < len(start) / 20:  # GENEActiv pads its heading
         start = start.replace(b"\0", b"")
@@ -110,15 +114,9 @@ def _sheet(path: Path, name: str, copy: Path) -> Sheet:
         separator = max(";\t|, ", key=lambda each: sum(map(_is_data, _cells(filled, each))))
         cells = _cells(filled, separator)
         first = _first_data(cells, name)
-        if separator == " ":
-            body.writelines(
-                " ".join(line.split()) + "\n" for its in (filled[first:], text) for line in its
-            )
-        else:
-            body.writelines(filled[first:])
-            shutil.copyfileobj(text, body)
-    if (width := len(cells[first])) > MAX_COLUMNS:
-        raise BadInputError(f"{name} has more than {MAX_COLUMNS} columns.")
+        _check_width(width := len(cells[first]), name)
+        for block in chain(["".join(filled[first:])], _blocks(text, name)):
+            body.write(_single_spaced(block) if separator == " " else block)
     names, above = _names(cells[:first], cells[first])
     columns = _apart([*names, *[""] * width][:width])
     rows = pl.scan_csv(
@@ -131,6 +129,29 @@ def _sheet(path: Path, name: str, copy: Path) -> Sheet:
     )
     sample = rows.head(_SAMPLE_ROWS).collect()
     return Sheet(name, "".join(filled[:above]), bool(names), rows, sample, _decimal(cells[first:]))
+
+
+def _blocks(text: IO[str], name: str) -> Iterator[str]:
+    """Whole lines. polars would hold a line whole, however long."""
+    count = unended = 0
+    while block := text.read(2**20) + text.readline(_LONGEST_LINE):
+        if "\0" in block:  # a logger may reserve its room with zeros
+            block = re.sub("\0+", "\0", block)
+        unended = len(block.rpartition("\n")[2]) + unended * ("\n" not in block)
+        if unended >= _LONGEST_LINE:
+            raise BadInputError(f"{name} has a line of more than {_LONGEST_LINE:,} characters.")
+        if (count := count + block.count("\n")) > 2 * MAX_ROWS:  # every other one may be empty
+            raise BadInputError(TOO_MANY_ROWS)
+        yield block
+
+
+def _single_spaced(block: str) -> str:
+    return "\n".join(" ".join(line.split()) for line in block.split("\n"))
+
+
+def _check_width(count: int, name: str) -> None:
+    if count > MAX_COLUMNS:
+        raise BadInputError(f"{name} has more than {MAX_COLUMNS} columns.")
 
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:

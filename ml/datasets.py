@@ -16,6 +16,7 @@ BACKGROUND = "background"
 _REQUIRED = ("file", "label", "group")
 _TIMES = ("start_s", "end_s")
 SLACK_S = 1
+MAX_CLASSES, MAX_LABELS = 1000, 10_000  # of a data set, and of one recording
 
 Measure = Callable[[Path], float]
 
@@ -66,6 +67,7 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
     faults, spellings = tables.Faults(), tables.Spellings()
     if not table.is_file():
         raise BadInputError(f"{folder} has no labels.csv.")
+    classes: set[str] = set()
     for line, row in tables.rows(table, _REQUIRED, _TIMES):
         try:
             if missing := [name for name in _REQUIRED if not tables.name(row.get(name, ""))]:
@@ -85,9 +87,15 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
                 if span.end_s > lengths_s[path] + SLACK_S or span.start_s >= lengths_s[path]:
                     lasts = f"{row['file']} lasts {lengths_s[path]:.1f} s"
                     raise BadInputError(f"the label ends at {span.end_s:g} s, but {lasts}")
-            rows[path].append(row)
         except BadInputError as fault:
             faults.add(table, line, fault)
+            continue
+        rows[path].append(row)
+        classes.add(tables.name(row["label"]))
+        if len(rows[path]) > MAX_LABELS:
+            raise BadInputError(f"{table} gives {path.name} more than {MAX_LABELS:,} labels.")
+        if len(classes) > MAX_CLASSES:
+            raise BadInputError(f"{table} has more than {MAX_CLASSES:,} classes.")
     faults.refuse()
     if not rows:
         raise BadInputError(f"{table} lists no recordings.")

@@ -1,9 +1,11 @@
 """Text files and tables, as people really save them."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -11,7 +13,9 @@ from charset_normalizer import CharsetMatch, from_bytes
 from ml.errors import BadInputError
 
 _MAX_BYTES = 50 * 10**6
-_MAX_FAULTS = 20
+MAX_LINES, MAX_LINE_CHARACTERS = 2_000_000, 100_000
+_HEADER_WITHIN = 1000  # rows
+_MAX_FAULTS, _GIVES_UP_AT = 20, 5000
 
 
 class NoHeaderError(BadInputError):
@@ -23,10 +27,13 @@ class Faults(list[str]):
 
     def add(self, path: Path, line: int | None, fault: object) -> None:
         self.append(f"{path}, line {line}: {fault}" if line else f"{path}: {fault}")
+        if len(self) >= _GIVES_UP_AT:
+            self.refuse()
 
     def refuse(self) -> None:
         if self:
-            more = [f"and {len(self) - _MAX_FAULTS} more"] if len(self) > _MAX_FAULTS else []
+            rest = "at least " * (len(self) >= _GIVES_UP_AT) + str(len(self) - _MAX_FAULTS)
+            more = [f"and {rest} more"] if len(self) > _MAX_FAULTS else []
             raise BadInputError("\n".join(self[:_MAX_FAULTS] + more))
 
 
@@ -41,10 +48,15 @@ def is_table(file_name: str) -> bool:
     return file_name.lower().endswith((".csv", ".tsv", ".txt"))
 
 
-def lines(path: Path) -> list[str]:
+def lines(path: Path, most: int = MAX_LINES) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise BadInputError(f"{path.name} is larger than {_MAX_BYTES // 10**6} MB.")
-    return str(_reading(path.read_bytes()) or "").splitlines(keepends=True)
+    text = io.StringIO(str(_reading(path.read_bytes()) or ""), newline="")
+    if len(found := list(islice(text, most + 1))) > most:
+        raise BadInputError(f"{path.name} has more than {most:,} lines.")
+    if max(map(len, found), default=0) > MAX_LINE_CHARACTERS:
+        raise BadInputError(f"{path.name} has a line of over {MAX_LINE_CHARACTERS:,} characters.")
+    return found
 
 
 def encoding(start: bytes) -> str:
@@ -62,18 +74,23 @@ def _reading(content: bytes) -> CharsetMatch | None:
 
 
 def rows(
-    table: Path, required: Sequence[str], numbers: Sequence[str] = (), called: object = None
+    table: Path,
+    required: Sequence[str],
+    numbers: Sequence[str] = (),
+    called: object = None,
+    most: int = MAX_LINES,
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """The filled rows under the header, whatever the separator and whatever stands above it."""
-    text, called = lines(table), called or table
+    text, called = lines(table, most), called or table
     for separator in ",;\t|":
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         try:
-            header = next((h for row in reader if set(required) <= set(h := _header(row))), None)
+            above = map(_header, islice(reader, _HEADER_WITHIN))
+            header = next((each for each in above if set(required) <= set(each)), None)
             if header is None:
                 continue
             for row in reader:
-                if any(cell.strip() for cell in row) and _header(row) != header:
+                if any(cell.strip() for cell in row) and not _is_again(row, header):
                     cells = dict(zip(header, map(str.strip, row), strict=False))
                     if separator == ";":  # which is chosen because commas mark decimals
                         cells |= {each: cells.get(each, "").replace(",", ".") for each in numbers}
@@ -97,6 +114,11 @@ def name(text: str) -> str:
 def names(listed: str) -> frozenset[str]:
     """`Drill; saw` -> {`drill`, `saw`}"""
     return frozenset(map(name, re.split(r"[\s,;|]+", listed))) - {""}
+
+
+def _is_again(row: Sequence[str], header: Sequence[str]) -> bool:
+    """Tables that were joined repeat their header. The first cell mostly settles it."""
+    return len(row) == len(header) and all(map(str.__eq__, map(name, row), header, strict=True))
 
 
 def _header(cells: Sequence[str]) -> list[str]:

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ml import tables
+from ml.datasets import MAX_CLASSES
 from ml.detection.boxes import Boxes, Pixels
 from ml.errors import BadInputError
 from ml.media import pictures
 
+MAX_PICTURES, MAX_BOXES = 20_000, 1000  # of a data set, and of one picture
 _LONGEST_PX = 800  # more than training or scoring looks at
 _SLACK = 0.02  # labelling tools round a box a little past the edge
 
@@ -70,10 +72,13 @@ def load(folders: Sequence[Path], empty_means: Collection[str]) -> list[Photo]:
 def _load(folder: Path, empty_means: frozenset[str]) -> list[Photo]:
     if not (folder / "classes.txt").is_file():
         raise BadInputError(f"{folder} has no classes.txt.")
-    names = [tables.name(line) for line in tables.lines(folder / "classes.txt") if line.strip()]
+    listed = tables.lines(folder / "classes.txt", MAX_CLASSES)
+    names = [tables.name(line) for line in listed if line.strip()]
     paths = sorted(path for path in (folder / "images").iterdir() if pictures.is_picture(path))
     if not paths:
         raise BadInputError(f"{folder / 'images'} holds no pictures.")
+    if len(paths) > MAX_PICTURES:
+        raise BadInputError(f"{folder / 'images'} holds more than {MAX_PICTURES:,} pictures.")
     index, faults = _index(folder), tables.Faults()
     texts = {path.stem: path for path in (folder / "labels").glob("*.[tT][xX][tT]")}
     if not texts:
@@ -115,7 +120,7 @@ def _index(folder: Path) -> dict[str, dict[str, str]] | None:
 
 def _boxes(path: Path, names: list[str], faults: tables.Faults) -> Boxes:
     corners, labels = [], []
-    for line, text in enumerate(tables.lines(path), 1):
+    for line, text in enumerate(tables.lines(path, MAX_BOXES), 1):
         if not (cells := text.replace(",", ".").split()):
             continue
         try:

@@ -59,8 +59,8 @@ def _open(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise BadInputError("The sound is in an encoding that cannot be read.")
-        _check_format(stream.codec_context.channels, stream.codec_context.sample_rate)
         containers.header(stream)
+        _check_format(stream.codec_context.channels, stream.codec_context.sample_rate)
         yield container, stream
 
 

@@ -1,7 +1,11 @@
-"""What a cloud's header claims. The libraries reserve memory for it before they read a point."""
+"""What a cloud's header claims. The libraries reserve memory for it before they read a point.
+
+Any error but `BadInputError` means that the file is damaged.
+"""
 
 import re
 import struct
+from dataclasses import dataclass
 from pathlib import Path
 
 from ml.errors import BadInputError
@@ -10,6 +14,21 @@ MAX_VALUES = 100  # of one point; a Gaussian splat has 62
 MAX_CHUNK_BYTES = 256 * 10**6
 _LZF_RATIO = 100  # it cannot pack tighter
 _LAS_RECORD_BYTES = 54
+_PCD_KEYS = {"VERSION", "FIELDS", "SIZE", "TYPE", "COUNT", "WIDTH", "HEIGHT", "VIEWPOINT", "POINTS"}
+_PCD_TYPES = b"I1 I2 I4 I8 U1 U2 U4 U8 F4 F8".split()
+
+
+@dataclass(frozen=True)
+class Claim:
+    points: int
+    values: int  # of each
+    room_bytes: int
+
+    def check(self) -> None:
+        if self.values > MAX_VALUES:
+            raise BadInputError(f"A point may have {MAX_VALUES} values. Export fewer fields.")
+        if self.points * self.values > self.room_bytes:
+            raise ValueError
 
 
 def start(path: Path) -> bytes:
@@ -17,41 +36,42 @@ def start(path: Path) -> bytes:
         return file.read(8192)
 
 
-def points_of_ply(path: Path) -> int:
+def of_ply(path: Path) -> Claim:
     head, is_whole, _ = start(path).partition(b"end_header")
-    vertices = re.findall(rb"element\s+vertex\s+(\d{1,20})(.*?)(?=element\s|\Z)", head, re.DOTALL)
-    if not is_whole or len(vertices) != 1:
+    vertices = re.findall(rb"element\s+vertex\s+(\d+)\s(.*?)(?=element\s|\Z)", head, re.DOTALL)
+    ((count, fields),) = vertices if is_whole else ()
+    return Claim(int(count), fields.count(b"property"), path.stat().st_size)
+
+
+def of_pcd(path: Path) -> Claim:
+    """Strict, since Open3D crashes on a header whose lines disagree."""
+    head, _, rest = start(path).partition(b"\nDATA ")
+    form, _, body = rest.partition(b"\n")
+    lines = [
+        words for line in head.split(b"\n") if (words := line.split()) and words[0][:1] != b"#"
+    ]
+    said = {key.decode(): words for key, *words in lines}
+    names = said["FIELDS"]
+    counts = [int(each) for each in said.get("COUNT", [1] * len(names))]
+    kinds = zip(said["TYPE"], said["SIZE"], counts, names, strict=True)
+    width, height = (int(said.get(key, [1])[0]) for key in ("WIDTH", "HEIGHT"))
+    points, room = int(said.get("POINTS", [width * height])[0]), path.stat().st_size
+    if not (
+        len(said) == len(lines)
+        and said.keys() <= _PCD_KEYS
+        and all(kind + size in _PCD_TYPES and count > 0 for kind, size, count, _ in kinds)
+        and all(names.count(axis) == 1 for axis in (b"x", b"y", b"z"))
+        and min(width, height) >= 0
+        and form.strip() in (b"ascii", b"binary", b"binary_compressed")
+    ):
         raise ValueError
-    count, fields = vertices[0]
-    _check_values(fields.count(b"property"))
-    return int(count)
-
-
-def points_of_pcd(path: Path) -> int:
-    """Open3D goes by whichever of several lines comes last, so the largest counts."""
-    head, _, body = start(path).partition(b"\nDATA")
-
-    def numbers(key: bytes) -> list[int]:
-        lines = re.findall(rb"^\s*" + key + rb"\S*(.*)", head, re.MULTILINE)
-        return [abs(int(each)) for line in lines for each in line.split()]
-
-    points, width, height = (max(numbers(x), default=0) for x in (b"POINTS", b"WIDTH", b"HEIGHT"))
-    _check_values(max(sum(numbers(b"COUNT")), sum(numbers(b"SIZE")) // 8))
-    if b"compressed" in (parts := body.partition(b"\n"))[0]:
-        packed, unpacked = struct.unpack_from("<II", parts[2])
-        if packed > path.stat().st_size or unpacked > _LZF_RATIO * packed:
+    if b"compressed" in form:
+        packed, unpacked = struct.unpack_from("<II", body)
+        stride = sum(int(size) * count for size, count in zip(said["SIZE"], counts, strict=True))
+        if packed > room or not points * stride <= unpacked <= _LZF_RATIO * packed:
             raise ValueError
-    return max(points, width * height)
-
-
-def check_room(path: Path, count: int) -> None:
-    """Of a PLY or PCD file, each of whose values takes a byte or more unless it is packed."""
-    head = start(path)
-    fields = re.search(rb"element\s+vertex.*?(?=element\s|end_header)", head, re.DOTALL)
-    values = fields[0].count(b"property") if fields else 3
-    ratio = _LZF_RATIO if re.search(rb"\nDATA\s+binary_compressed", head) else 1
-    if count * values > ratio * path.stat().st_size:
-        raise ValueError
+        room = unpacked
+    return Claim(max(points, width * height), sum(counts), room)
 
 
 def check_las(path: Path) -> None:
@@ -68,8 +88,3 @@ def check_las(path: Path) -> None:
             file.seek(table + 4)
             if int.from_bytes(file.read(4), "little") > size // 16:
                 raise ValueError
-
-
-def _check_values(count: int) -> None:
-    if count > MAX_VALUES:
-        raise BadInputError(f"A point may have {MAX_VALUES} values. Export fewer fields.")

@@ -110,9 +110,9 @@ def _by_open3d(path: Path) -> Iterator[Any]:
     """Of a cut-off file it gives stray memory. It prints that it failed, but not for a text PCD."""
     import open3d
 
-    is_ply = format_of(path) == "ply"
-    yield (count := (cloud_headers.points_of_ply if is_ply else cloud_headers.points_of_pcd)(path))
-    cloud_headers.check_room(path, count)
+    claim = (cloud_headers.of_ply if format_of(path) == "ply" else cloud_headers.of_pcd)(path)
+    yield (count := claim.points)
+    claim.check()
     head, is_text, _ = cloud_headers.start(path).partition(b"\nDATA ascii")
     with path.open("rb") as file:
         if is_text and sum(1 for _ in file) < count + len(head.splitlines()) + 1:

@@ -218,7 +218,7 @@ def _rows(table: Path) -> Floats:
         return _parsed(((line, [row.get(c, "") for c in _COLUMNS]) for line, row in named), table)
     lines = (each.replace(",", ".") if ";" in each else each for each in tables.lines(table))
     cells = [(n, its) for n, e in enumerate(lines, 1) if (its := re.findall(r"[^\s,;/#]+", e))]
-    first = [tables.name(each) for each in cells[0][1]]
+    first = [tables.name(each) for _, its in cells[:1] for each in its]
     if sorted(first) == sorted(_COLUMNS):
         return _parsed(cells[1:], table)[:, [first.index(each) for each in _COLUMNS]]
     return _parsed(cells, table)

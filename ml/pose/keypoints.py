@@ -19,6 +19,7 @@ from ml.pose.crew import Frame
 from ml.pose.skeletons import JOINTS, Poses
 
 OPENPOSE_HZ = 30  # its files hold no times
+MAX_ROWS = 500_000
 _SCORES = ("score", "confidence", "conf", "visibility", "likelihood")
 _FARTHEST_PX = 1e7
 _NEEDED = [*skeletons.SHOULDERS, *skeletons.ARMS, *skeletons.HIPS]
@@ -31,7 +32,7 @@ def from_table(path: Path) -> Poses:
     """Rows with one time are several people."""
     faults, times_s, numbers = tables.Faults(), list[float](), list[list[float]]()
     columns: list[str] = []
-    for line, row in tables.rows(path, ["time_s"]):
+    for line, row in tables.rows(path, ["time_s"], most=MAX_ROWS):
         columns = columns or _columns(row)
         try:
             time_s, *cells = _numbers(row, columns)
@@ -94,7 +95,7 @@ def _openpose_frames(numbered: dict[int, Path], rate_hz: float) -> Iterator[Fram
                 for each in json.loads(path.read_bytes())["people"]
             ]
             people = [each.reshape(-1, 3)[_LAYOUTS[each.size]] for each in listed]
-        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError:
             raise BadInputError(
                 f"{path.name} is not OpenPose's JSON, with 18 or 25 joints."
             ) from None

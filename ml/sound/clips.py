@@ -1,6 +1,8 @@
 """Labelled stretches of sound: what training and testing scenes are mixed from."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,11 +13,13 @@ from numpy.typing import NDArray
 
 from ml import datasets, spans
 from ml.datasets import BACKGROUND, Example
+from ml.errors import BadInputError
 from ml.media import audio
 from ml.media.audio import SAMPLE_RATE_HZ, Samples
 from ml.sound.features import FRAME, FRAME_S
 
 MAX_EXAMPLE_S = 3600
+MAX_HOURS = 100  # of one training, which holds them all: 23 GB
 _ACTIVE_WITHIN_DB = 18
 _PAUSE_S = 1.2  # between two blows of a hammer, it is still hammering
 
@@ -41,6 +45,18 @@ class Clip:
 
 
 def examples_in(folders: Sequence[Path], is_enclosed: bool = False) -> list[Example]:
+    """The headers are added up first, since reading so much would take long."""
+    stated_s: list[float] = []
+
+    def stated(path: Path) -> float:
+        with suppress(BadInputError):  # the second pass names every fault
+            stated_s.append(audio.probe(path).duration_s or 0)
+        return math.inf
+
+    with suppress(BadInputError):
+        datasets.load(folders, stated, is_enclosed)
+    if sum(stated_s) > MAX_HOURS * 3600:
+        raise BadInputError(f"The recordings last more than {MAX_HOURS} hours in all.")
     return datasets.load(
         folders, lambda path: len(audio.read(path, MAX_EXAMPLE_S)) / SAMPLE_RATE_HZ, is_enclosed
     )

@@ -148,18 +148,16 @@ def _fit(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, recipe.rate, steps + 10, pct_start=0.1
     )
-    noise = torch.randn(8 * _BATCH, len(adapter.spread)) * recipe.noise * adapter.spread.cpu()
-
+    noise = torch.randn(8 * _BATCH, len(adapter.spread)).to(DEVICE) * recipe.noise * adapter.spread
     parts, is_new = Parts(), is_new.to(DEVICE)
 
-    def drawn(rows: Rows) -> list[Tensor]:
-        batch, at = rows[torch.randint(len(rows), (_BATCH,))], int(torch.randint(7 * _BATCH, ()))
-        return [batch.features, batch.logits, batch.truth, noise[at : at + _BATCH]]
-
-    def loss(batch: Sequence[Tensor], of_new: float) -> Tensor:
+    def loss(rows: Rows, count: int, of_new: float) -> Tensor:
         """Where nobody looked, the parent's word stands, or `of_new` for a class that it lacks."""
-        features, logits, given, shake = (each.float() for each in batch)
-        said = adapter(features + shake, logits)
+        batch, at = rows[torch.randint(len(rows), (count,))], int(torch.randint(7 * _BATCH, ()))
+        features, logits, given = (
+            x.to(DEVICE).float() for x in (batch.features, batch.logits, batch.truth)
+        )
+        said = adapter(features + noise[at : at + count], logits)
         before = parent(features, logits).masked_fill(is_new, -30)
         chances = recipe.outputs.chances(before)
         is_near = ((given - chances).abs() < recipe.tolerance) & ~is_new
@@ -168,11 +166,14 @@ def _fit(
         drift = (chances * is_kept * (said - before).square()).sum(1)  # holds a sure answer too
         return (recipe.outputs.loss(said, truth) + recipe.hold * drift).mean()
 
-    def of_both(*batch: Tensor) -> Tensor:
-        return loss(batch[:4], torch.nan) + recipe.memory_weight * loss(batch[4:], 0)
+    def of_both(seats: Tensor) -> Tensor:
+        """Rows are drawn at random, so a part of a batch is only so many seats."""
+        return loss(site, len(seats), torch.nan) + recipe.memory_weight * loss(
+            memory, len(seats), 0
+        )
 
     for step in range(steps):
-        parts.backward(optimiser, of_both, *drawn(site), *drawn(memory))
+        parts.backward(optimiser, of_both, torch.empty(_BATCH, 0))
         optimiser.step()
         schedule.step()
         progress(step / steps)

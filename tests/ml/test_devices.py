@@ -1,0 +1,165 @@
+"""ONNX Runtime stands in for a GPU with its CPU provider, which the same engine runs."""
+
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from onnx.parser import parse_model
+
+from ml import cards, devices, runtime, training
+from ml.engines import onnx_runtime
+from ml.errors import BadInputError
+from ml.sound import analyse
+from tests import sounds
+
+# It doubles its input. For more than three examples it first asks for a petabyte.
+GREEDY = """
+<ir_version: 9, opset_import: ["": 17]>
+greedy (float[n, m] x) => (float[n, m] y, float[k] waste) {
+    count = Shape<end = 1>(x)
+    three = Constant<value = int64[1] {3}>()
+    none = Constant<value = int64[1] {0}>()
+    huge = Constant<value = int64[1] {281474976710656}>()
+    is_many = Greater(count, three)
+    more = Where(is_many, huge, none)
+    size = Add(count, more)
+    waste = ConstantOfShape(size)
+    y = Add(x, x)
+}
+"""
+# For each export, its sense and one example's inputs.
+EXPORTS = {
+    "sound": ("sound", [((128, 513), np.float32), ((7, 8, 96), np.float32)]),
+    "motion": ("motion", [((125, 8), np.float32)]),
+    "detection": ("tools", [((64, 96, 3), np.uint8)]),
+    "tools": ("tools", [((224, 224, 3), np.uint8)]),
+}
+
+
+@pytest.fixture
+def sizes(monkeypatch):
+    """Of each batch that the stand-in is given."""
+    sizes = []
+
+    class Counting(onnx_runtime.Engine):
+        def __call__(self, inputs):
+            sizes.append(len(inputs[0]))
+            return super().__call__(inputs)
+
+    monkeypatch.setattr(devices, "is_cuda", lambda: True)
+    monkeypatch.setattr(onnx_runtime, "Engine", partial(Counting, provider=onnx_runtime.CPU))
+    return sizes
+
+
+def greedy():
+    return runtime.Session(parse_model(GREEDY).SerializeToString())
+
+
+def test_a_batch_is_halved_until_it_fits_and_then_stays_so(sizes):
+    rows = np.arange(20, dtype=np.float32)[:, None]
+    assert [y[0] for y, _ in greedy().run_each(zip(rows))] == list(range(0, 40, 2))
+    assert sizes == [16, 8, 4, *[2] * 10]
+
+
+def test_only_one_shape_goes_together_and_damage_loses_nothing_before_it(sizes):
+    def damaged():
+        yield from ([np.ones(length, np.float32)] for length in (1, 1, 5, 5, 5))
+        raise BadInputError
+
+    lengths = []
+    with pytest.raises(BadInputError):
+        lengths += (len(y) for y, _ in greedy().run_each(damaged()))
+    assert lengths == [1, 1, 5, 5, 5] and sizes == [2, 3]
+
+
+def agree(name, monkeypatch):
+    """A batch of three on the device, and each by itself on the CPU."""
+    sense, inputs = EXPORTS[name]
+    onnx, rng = (
+        runtime.exported(cards.starter(sense), f"ml.{name}.export"),
+        np.random.default_rng(0),
+    )
+    scales = {np.uint8: 255, np.float32: 1}
+    examples = [
+        [(rng.random(shape) * scales[kind] / n).astype(kind) for shape, kind in inputs]
+        for n in (1, 3, 9)
+    ]
+    together = list(runtime.Session(onnx).run_each(examples))
+    monkeypatch.setattr(devices, "is_cuda", lambda: False)
+    alone = list(runtime.Session(onnx).run_each(examples))
+    for at in range(len(alone[0])):
+        ours, theirs = (np.array([each[at] for each in its]) for its in (together, alone))
+        # Where a CPU has bfloat16, OpenVINO uses it.
+        assert abs(ours - theirs).mean() < 0.2 * abs(theirs - theirs[[1, 2, 0]]).mean()
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_batch_gives_what_each_example_gives_alone(name, sizes, monkeypatch):
+    agree(name, monkeypatch)
+    assert sizes == [3]
+
+
+@pytest.mark.skipif(not devices.is_cuda(), reason=devices.problem() or "no NVIDIA GPU")
+@pytest.mark.parametrize("name", EXPORTS)
+def test_cuda_agrees_with_the_cpu(name, monkeypatch):
+    agree(name, monkeypatch)
+
+
+def test_windows_of_sound_go_together_and_keep_their_places_round_a_silence(sizes, monkeypatch):
+    monkeypatch.setattr(analyse, "_WINDOW", 128 * analyse.FRAME)
+    monkeypatch.setattr(analyse, "_session", analyse._session.__wrapped__)
+    samples = sounds.site(duration_s=55)
+    samples[18 * sounds.RATE : 34 * sounds.RATE] = 0
+    found = analyse.listener(cards.starter("sound")).spans(samples)
+    hammering = [(s.start_s, s.end_s) for s in found if s.label == "jackhammer"]
+    np.testing.assert_allclose(hammering, [(5, 15), (34, 40)], atol=1.5)
+    assert sizes == [1, 3, 1]
+
+
+def test_gradients_of_parts_that_fit_add_up_to_those_of_the_batch():
+    layer, sizes = torch.nn.Linear(3, 1).to(training.DEVICE), []
+    optimiser, rows = torch.optim.SGD(layer.parameters()), torch.arange(33.0).reshape(11, 3)
+
+    def gradient(parts, most):
+        def loss_of(some):
+            sizes.append(len(some))
+            if len(some) > most or len(sizes) == 4:  # once, when a part has already been added
+                raise torch.OutOfMemoryError
+            return layer(some).square().mean()
+
+        parts.backward(optimiser, loss_of, rows)
+        return layer.weight.grad.clone()
+
+    whole, parts = gradient(training.Parts(), 11), training.Parts()
+    torch.testing.assert_close(gradient(parts, 5), whole)
+    assert sizes == [11, 11, 5, 5, 2, 2, 2, 2, 2, 1]
+    with pytest.raises(torch.OutOfMemoryError):
+        gradient(parts, 0)
+    assert sizes[10:] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "has_extra", "trial", "name", "mend"),
+    [
+        ("", True, "pass", "CPU", "Install NVIDIA's driver"),
+        ("NVIDIA L4", False, "pass", "CPU", "without onnxruntime-gpu"),
+        ("NVIDIA L4", True, "exit('No cuDNN')", "CPU", "NVIDIA L4: No cuDNN. Install"),
+        ("NVIDIA L4", True, "pass", "CUDA: NVIDIA L4", ""),
+    ],
+)
+def test_a_gpu_is_named_only_if_it_works(gpu, has_extra, trial, name, mend, monkeypatch, tmp_path):
+    (card := tmp_path / "0000:01:00.0").mkdir()
+    (card / "vendor").write_text("0x10de\n")
+    (card / "class").write_text("0x030200\n")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices, "problem", devices.problem.__wrapped__)
+    monkeypatch.setattr(devices, "_PCI", tmp_path)
+    monkeypatch.setattr(devices, "_gpu", lambda: gpu)
+    monkeypatch.setattr(devices, "distributions", lambda name: [name] * has_extra)
+    monkeypatch.setattr(devices, "_TRIAL", [sys.executable, "-I", "-c", trial])
+    assert devices.name() == name
+    assert mend in devices.problem() and bool(mend) == bool(devices.problem())
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    assert not devices.problem()

@@ -1,6 +1,7 @@
 """ZIP and TAR files, unpacked within limits."""
 
 import io
+import math
 import shutil
 import tarfile
 import tempfile
@@ -9,14 +10,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from ml.errors import BadInputError
 
 MAX_FILES, MAX_BYTES, MAX_DEPTH = 30_000, 8 * 10**9, 32
-_MOST_INDEX_BYTES = 16 * 10**6
+_MOST_INDEX_BYTES = {"zip": 16 * 10**6, "tar": 64 * 10**6}
 _TOO_MUCH = f"An archive may hold {MAX_FILES:,} files and {MAX_BYTES // 10**9} GB."
 # Python unpacks the other methods without regard to the size that a member states.
 _BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -27,10 +27,13 @@ Member = tuple[str, int, Callable[[], IO[bytes] | None]]  # a name, a size, and 
 
 
 class _Sparing(io.BufferedReader):
-    """A ZIP's index, or a TAR's long name, is read in one piece, however large it claims to be."""
+    """Both libraries hold the whole index, however large it is, so reading that is rationed."""
+
+    left_bytes = math.inf
 
     def read(self, size: int | None = -1, /) -> bytes:
-        if (size or 0) > _MOST_INDEX_BYTES:
+        self.left_bytes -= size or 0
+        if self.left_bytes < 0:
             raise BadInputError(_TOO_MUCH)
         return super().read(size)
 
@@ -59,17 +62,18 @@ def unpacked(path: Path, within: Path | None = None) -> Iterator[Path]:
 @contextmanager
 def _members(path: Path) -> Iterator[Iterator[Member]]:
     with _Sparing(io.FileIO(path)) as file:
-        if kind(path) == "zip":
+        file.left_bytes = _MOST_INDEX_BYTES.get(its_kind := kind(path), 2**20)
+        if its_kind == "zip":
             with zipfile.ZipFile(file) as zipped:
+                file.left_bytes = math.inf
                 files = [each for each in zipped.infolist() if not each.is_dir()]
                 if any(each.compress_type not in _BOUNDED for each in files):
                     raise NotImplementedError
                 yield ((its.filename, its.file_size, partial(zipped.open, its)) for its in files)
         else:
             with tarfile.open(fileobj=file, mode="r:") as tar:
-                if len(entries := list(islice(tar, 2 * MAX_FILES + 1))) > 2 * MAX_FILES:
-                    raise BadInputError(_TOO_MUCH)
-                plain = (each for each in entries if each.isfile())
+                plain = [each for each in tar if each.isfile()]
+                file.left_bytes = math.inf
                 yield ((each.name, each.size, partial(tar.extractfile, each)) for each in plain)
 
 

@@ -167,7 +167,10 @@ def _readings(texts: list[str], heading: str) -> list[list[datetime]]:
     for is_day_first in ways:
         with suppress(ValueError, OverflowError):
             plainly = (re.sub(r"(?i)(gmt|utc)(?=[-+])", "", text) for text in texts)
-            found.append([parser.parse(text, dayfirst=is_day_first) for text in plainly])
+            its = [parser.parse(text, dayfirst=is_day_first) for text in plainly]
+            for at in its:
+                at.utcoffset()  # only this shows that a zone is out of range
+            found.append(its)
     return [its for its in found if len({at.tzinfo is None for at in its}) == 1]
 
 
@@ -175,7 +178,7 @@ def _zero(sheet: Sheet, names: list[str], clock: Clock) -> datetime | None:
     """By whichever column says, and best by one with a zone."""
     zeros = [clock.zero] if clock.zero else []
     for name in names if not (clock.zero and clock.zero.tzinfo) else ():
-        other = _of_column(sheet, sheet.sample.lazy(), name, "", None)
+        other = _of_column(sheet, sheet.rows.head(len(sheet.sample)), name, "", None)
         if other and other.zero and _moves(other):
             leads_s = other.times_s - clock.times_s[: len(other.times_s)]
             if len(known_s := leads_s[~np.isnan(leads_s)]):

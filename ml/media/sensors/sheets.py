@@ -71,6 +71,8 @@ def opened(path: Path, name: str, within: Path | None = None) -> Iterator[list[S
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0][:200]
             raise BadInputError(f"The table is damaged: {cause}") from error
+        except OverflowError as error:
+            raise BadInputError("The table has a time that is far out of range.") from error
 
 
 def _among(folder: Path, scratch: Path) -> list[Sheet]:

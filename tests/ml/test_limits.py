@@ -11,6 +11,9 @@ from ml.media.sensors import reading
 from ml.pose import keypoints
 from ml.tools.analyse import opened
 
+UNSIZED_PCD = b"FIELDS x y z\nCOUNT 1 1 0\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA a\n0 1\n1 1\n"
+NOT_TEXT = b"1;\x13" + bytes(7) + b"\n" + b"1;1;\n" * 12 + b"\xff\xff"
+
 
 def scan(path):
     with opened(path, path.name) as found:
@@ -55,7 +58,7 @@ def test_a_huge_card_is_not_read(tmp_path):
 @pytest.mark.parametrize(
     ("read", "make", "cause"),
     [
-        (clouds.read, holding(b"FIELDS x y z\nCOUNT 1 1 0\nWIDTH 2\nHEIGHT 1\nDATA a\n0 1"), "dam"),
+        (clouds.read, holding(UNSIZED_PCD), "damaged"),
         (reading.read_file, rows("time,x,y,z", "2027-01-03T08:15:00.{n}+25:00,0,0,1"), "date"),
         (reading.read_file, rows("ms,date,x,y,z", "{n}e30,2027-01-03 08:15:00.{n},0,0,1"), "range"),
         (
@@ -65,7 +68,7 @@ def test_a_huge_card_is_not_read(tmp_path):
         ),
         (
             lambda path: scans.of_folder(path).shots[0].read(),
-            folder({"a.png": hostile.picture(9, 9), "a.xyz": holding((b"1;", 30), b"\0\0\xff")}),
+            folder({"a.png": hostile.picture(9, 9), "a.xyz": holding(NOT_TEXT)}),
             "a.xyz",
         ),
     ],

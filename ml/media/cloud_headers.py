@@ -39,7 +39,7 @@ def start(path: Path) -> bytes:
 def of_ply(path: Path) -> Claim:
     head, is_whole, _ = start(path).partition(b"end_header")
     vertices = re.findall(rb"element\s+vertex\s+(\d+)\s(.*?)(?=element\s|\Z)", head, re.DOTALL)
-    ((count, fields),) = vertices if is_whole else ()
+    ((count, fields),) = vertices if is_whole else []
     return Claim(int(count), fields.count(b"property"), path.stat().st_size)
 
 

@@ -65,7 +65,7 @@ class Listener:
     def _scored(self, blocks: Iterable[Samples]) -> Iterator[tuple[Samples, Scores]]:
         """Each window, without its margins."""
         for some in self.session.batches.gathered(_windows(blocks)):
-            every = self._each_scores([wide for wide, _ in some])
+            every = list(self._each_scores([wide for wide, _ in some]))  # which frees the spectra
             for (wide, core), scores in zip(some, every, strict=True):
                 yield wide[core], scores[core.start // FRAME : core.stop // FRAME]
 

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from ml import cards
+from ml.errors import BadInputError
 from ml.pose.skeletons import BODY, PARENTS
-from ml.steps import procedures
+from ml.steps import procedures, shapes
 from ml.steps.features import CHANNELS
 
 PREFIX = "network."
@@ -126,6 +127,8 @@ class Network(nn.Module):
 
 def load(model: cards.Model) -> list[Network]:
     """One for each procedure."""
+    if model.card.network not in (shapes.SMALL, shapes.PAPER):
+        raise BadInputError("Its card describes a network that SitePortal does not have.")
     stored, networks = safetensors.torch.load_file(model.folder / cards.WEIGHTS), []
     for number, procedure in enumerate(procedures.on(model.card)):
         network = Network(len(procedure.labels) + 1, **model.card.network)

@@ -9,7 +9,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile-files soak soak-cameras load busy-month walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak soak-cameras load busy-month walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -45,6 +45,13 @@ load: .venv/installed-dev servers  ## Fifty sites, a camera's cost and an idle s
 contract: .venv/installed-dev servers  ## Schemathesis against the API, in both deployments
 	$(BIN)/pytest -s benchmarks/contract.py
 	SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest -s benchmarks/contract.py
+
+hostile: .venv/installed-dev  ## Small files that claim to be huge, under caps on memory and time
+	$(BIN)/pytest benchmarks/hostile_files.py
+
+fuzz: .venv/installed-dev  ## Each of our parsers, for a minute
+	$(PIP) -e '.[fuzz]'
+	$(BIN)/python -m benchmarks.fuzz $(ARGS)
 
 busy-month: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
 	$(BIN)/pytest -s benchmarks/busy_site.py

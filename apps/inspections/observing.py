@@ -50,7 +50,9 @@ def write(
         for kind in sorted({each[0] for each in blind})
         for start_s, end_s in spans.union([(b[1], b[2]) for b in blind if b[0] == kind], 0.11)
     ]
-    footage.model, footage.taught = (model.card.version, [*seen.taught]) if model else ("", [])
+    footage.model, footage.taught = (
+        (model.card.version, [*(seen.taught or ())]) if model else ("", [])
+    )
     footage.seen_s = to_s
     footage.save(update_fields=["blind", "model", "taught", "seen_s"])
     if model and (zero_ts := recording.start_ts) is not None:

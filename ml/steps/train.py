@@ -58,7 +58,8 @@ def train(
         )
     shape = parent.card.network if parent else shapes.PAPER if as_paper else shapes.SMALL
     groups = procedures.apart(every, procedures.on(parent.card)[0].labels if parent else ())
-    teach, learnt, arrays = partial(_teach, shape=shape, parent=parent, steps=steps), [], {}
+    teach, learnt = partial(_teach, shape=shape, parent=parent, steps=steps), []
+    arrays: dict[str, Any] = {}
     for number, its in enumerate(groups):
         own = sorted({label for run in its for label in run.order})
         procedure = Procedure(own, runs.usual_order(its, own), {}, procedures.digest(its, steps))

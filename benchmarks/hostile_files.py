@@ -220,6 +220,11 @@ def parquet(rows: int, sensors: int = 1) -> Make:
     return table.sink_parquet
 
 
+def swollen_parquet(path: Path) -> None:
+    text = pl.select(a=pl.lit("0" * 10**7) + pl.int_range(220).cast(pl.String))
+    text.write_parquet(path, statistics=False, data_page_size=2**31 - 1)
+
+
 def frame(**changed: Make) -> Make:
     lens = {"fx": 500, "fy": 500, "cx": 320, "cy": 240, "depth_units_per_metre": 1000}
     files = {
@@ -308,6 +313,7 @@ FILES: dict[str, tuple[str, str, Make, str]] = {
     "201 tables": ("motion", "a.zip", zipped([(f"{n}", [SENSOR]) for n in range(201)]), "200"),
     "Parquet, long": ("motion", "a.parquet", parquet(21 * 10**6), "20,000,000 rows"),
     "Parquet, wide": ("motion", "a.parquet", parquet(99, 3000), "500 columns"),
+    "Parquet that swells": ("motion", "a.parquet", swollen_parquet, "GB to unpack"),
     "Parquet, both": ("motion", "a.parquet", parquet(10**6, 160), "readings"),
     "keypoints of 5 GB": ("steps", "a.csv", holding(JOINTS, size=5 * GB), "50 MB"),
     "49M empty lines": ("steps", "a.csv", holding((b"\n", 49 * 10**6)), "lines"),

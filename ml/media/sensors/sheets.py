@@ -15,6 +15,7 @@ import polars as pl
 from ml import tables
 from ml.errors import BadInputError
 from ml.media import archives
+from ml.media.sensors import parquet
 
 MAX_FILES, MAX_COLUMNS, MAX_ROWS = 200, 500, 20_000_000
 TOO_MANY_ROWS = f"A table may have {MAX_ROWS:,} rows. Split it and send the parts."
@@ -98,6 +99,9 @@ def _sheet(path: Path, name: str, copy: Path) -> Sheet:
     if start.startswith(b"PAR1"):
         rows = pl.scan_parquet(path, glob=False)
         _check_width(len(rows.collect_schema()), name)
+        if rows.select(pl.len()).collect().item() > MAX_ROWS:
+            raise BadInputError(TOO_MANY_ROWS)
+        parquet.check(path, name)
         return Sheet(name, "", True, rows, rows.head(_SAMPLE_ROWS).collect())
     if start.count(0) < len(start) / 20:  # GENEActiv pads its heading
         start = start.replace(b"\0", b"")

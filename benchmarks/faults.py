@@ -66,6 +66,7 @@ def test_nothing_that_was_accepted_is_lost_or_doubled(
         kill_each_process(portal)
         if behind:
             restart_each_service(behind)
+            freeze_the_store(behind, site)
         else:
             stack.enter_context(cut_the_power(portal))
         command("backup", tmp_path / "busy", **where)
@@ -148,6 +149,16 @@ def restart_each_service(behind: services.Services) -> None:
             time.sleep(DOWN_S)
             behind.start(name)
             time.sleep(2 * BETWEEN_S)
+
+
+def freeze_the_store(behind: services.Services, site: Site) -> None:
+    print("Freezing the store", flush=True)
+    behind.processes["store"].send_signal(signal.SIGSTOP)
+    for _ in range(25):
+        time.sleep(1)
+        assert every(site, "cameras/")[0]["state"] != "no_watcher"
+    behind.processes["store"].send_signal(signal.SIGCONT)
+    time.sleep(BETWEEN_S)
 
 
 def fill_the_disk(disk: Path, traffic: Traffic, behind: services.Services | None) -> None:

@@ -3,7 +3,7 @@ name: siteportal
 
 x-portal: &portal
   image: siteportal:cpu
-  build: { context: .., dockerfile: docker/Dockerfile, target: cpu }
+  pull_policy: never
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -30,6 +30,7 @@ x-portal: &portal
 services:
   setup:
     <<: *portal
+    build: { context: .., dockerfile: docker/Dockerfile, target: cpu }
     command: [setup]
     restart: "no"
     volumes: ["work:/data", "backups:/backups"]
@@ -79,6 +80,7 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
+    shm_size: 512mb
     command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: siteportal
@@ -100,8 +102,8 @@ services:
   store:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only its S3 port, which asks for the key, is open to the other containers.
-    command: [server, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -volume.max=0, -master.telemetry=false, -s3, -s3.ip.bind=0.0.0.0]
+    # Its master, volumes and filer, which ask for no key, listen only inside the container.
+    command: [server, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -volume.max=0, -master.telemetry=false, -s3, -s3.port.iceberg=0, -s3.ip.bind=0.0.0.0]
     environment:
       AWS_ACCESS_KEY_ID: siteportal
       AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD}

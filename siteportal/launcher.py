@@ -1,11 +1,14 @@
 """`siteportal up`: the whole embedded portal."""
 
 import os
+import re
 import signal
 import socket
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import django
@@ -76,6 +79,15 @@ def load_django(folder: Path) -> None:
         raise ClickException("Set SITEPORTAL_SECRET_KEY, to the same for every process.")
     import siteportal.celery  # noqa: F401  (where jobs are sent)
 
+    try:
+        import_module("siteportal.settings")
+    except ValueError as error:  # whose text may be part of a password
+        lines = [each.line or "" for each in traceback.extract_tb(error.__traceback__)]
+        names = re.findall(r"SITEPORTAL_\w+|DATABASE_URL", " ".join(lines)) or ["A setting"]
+        raise ClickException(
+            f"{names[0]} is not written as docs/operating.md says. In an address, percent-encode "
+            "the password."
+        ) from None
     django.setup()
 
 

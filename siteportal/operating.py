@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -62,6 +62,8 @@ def setup(data_dir: Path, no_demo: bool) -> None:
 )
 def serve(role: str, data_dir: Path, port: int, bind: str, queues: tuple[str, ...]) -> None:
     """Run one process of a cluster, in the foreground."""
+    import django.db
+
     from siteportal import address, child
 
     argument = ",".join(each for each in _QUEUES if each in (queues or _QUEUES))
@@ -71,6 +73,10 @@ def serve(role: str, data_dir: Path, port: int, bind: str, queues: tuple[str, ..
         address.check_free(listening := address.Address(bind, port, "", ()))
         argument = address.endpoint(listening, None, None)
     with _opened(data_dir):
+        from apps.operations import database
+
+        with suppress(django.db.OperationalError):  # each process waits for its database
+            database.check_settings()
         child.serve(role, argument)
 
 
@@ -111,14 +117,21 @@ def alive(data_dir: Path) -> None:
 def backup(path: Path, data_dir: Path) -> None:
     """Write an encrypted backup of the database, files, models and keys, while the portal runs."""
     with _opened(data_dir):
-        from apps.operations import backup
+        from apps.operations import backup, database
 
+        if not path.parent.is_dir():
+            raise click.ClickException(f"There is no folder {path.parent}.")
+        database.check_settings()
         if len(passphrase := _passphrase(is_new=True)) < _LEAST_PASSPHRASE:
             raise click.ClickException(f"A passphrase needs {_LEAST_PASSPHRASE} characters.")
         with _whole_or_not_at_all(path) as file:
             counts = backup.write(file, passphrase)
         backup.note_done()
     click.echo("Backed up {rows:,} rows and {files:,} files.".format(**counts), err=True)
+    if left_out := counts["listed"] - counts["files"]:
+        click.echo(
+            f"Left out, since they are still being uploaded or recorded: {left_out}.", err=True
+        )
 
 
 @click.command()
@@ -150,7 +163,13 @@ def move(source: Path, data_dir: Path) -> None:
     with launcher.plain_errors(), FileLock(source / datadir.LOCK, timeout=0):
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as sender:
             assert sender.stdout
-            _restore(sender.stdout, env[_PASSPHRASE], data_dir)
+            if not sender.stdout.peek(1):  # type: ignore[attr-defined]
+                sys.exit(1)  # it has said why
+            try:
+                _restore(sender.stdout, env[_PASSPHRASE], data_dir)
+            except BaseException:
+                sender.kill()
+                raise
         (source / datadir.MOVED).touch()
 
 
@@ -173,11 +192,14 @@ def _restore(file: IO[bytes], passphrase: str, folder: Path) -> None:
     os.environ["SITEPORTAL_SECRET_KEY"] = given or "not needed until the backup's is known"
 
     def take_key(key: str) -> None:
-        (folder / "secret-key").write_text(key)
-        if given and given != key:
+        """No key is ever written over."""
+        kept = datadir.remembered(folder, "secret-key")
+        path = folder / ("secret-key" if kept in ("", key) else "secret-key-of-backup")
+        path.write_text(key)
+        if (given or kept or key) != key:
             raise click.ClickException(
-                "Its secrets are under another key than SITEPORTAL_SECRET_KEY. Set that to the "
-                f"one now in {folder / 'secret-key'}, and run this again."
+                "Its secrets are under another key than this installation's. Set "
+                f"SITEPORTAL_SECRET_KEY to the one now in {path}, and run this again."
             )
 
     with launcher.plain_errors():

@@ -31,7 +31,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = urlsplit(PUBLIC_URL).scheme == "htt
 SESSION_COOKIE_NAME = "__Secure-session" if SESSION_COOKIE_SECURE else "sessionid"
 CSRF_COOKIE_NAME = "__Secure-csrf" if SESSION_COOKIE_SECURE else "csrftoken"
 SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86400, True
-SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = SESSION_COOKIE_SECURE, ["^(healthz|livez|metrics)$"]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE
 # To be preloaded is for a domain's owner to choose.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = env.int("SITEPORTAL_PROXIES", 0)
@@ -52,7 +52,7 @@ ALLOWED_NETWORKS = [
     str(ip_network(n.strip())) for n in env.list("SITEPORTAL_ALLOWED_NETWORKS", default=[])
 ]
 TWILIO_URL = env.str("SITEPORTAL_TWILIO_URL", "https://api.twilio.com").rstrip("/")
-# What each worker also runs, every few seconds.
+# What each worker of the live queue also runs, every few seconds.
 SWEEPS = [
     "apps.uptime.downtime.sweep",
     "apps.zones.unwatched.sweep",
@@ -99,6 +99,7 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "apps.operations.probes.first",
     "apps.web.security.no_hsts_on_localhost",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -29,7 +29,9 @@ class Cluster(Portal):
 
     def __init__(self, folder, urls, env=None, **replicas):
         super().__init__(folder)
-        ours = {name: its for name, its in composed().items() if "build" in its}
+        ours = {
+            name: its for name, its in composed().items() if its["image"].startswith("siteportal")
+        }
         self.env = ours["setup"]["environment"] | urls | {"SITEPORTAL_PROXIES": "0"} | (env or {})
         self.env["SITEPORTAL_PUBLIC_URL"] = self.url
         self.setup, self.processes = ours.pop("setup")["command"], {}

@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
 from apps.accounts import sealing, services
 from apps.accounts.models import User
+from ml.errors import BadInputError
 
 _SEALED = "second factor"
 
@@ -50,4 +52,9 @@ class SecondFactorAdapter(DefaultMFAAdapter):
         return sealing.seal(_SEALED, text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return sealing.unseal(_SEALED, encrypted_text)
+        try:
+            return sealing.unseal(_SEALED, encrypted_text)
+        except BadInputError:
+            raise ValidationError(
+                "The portal's secret key has changed, so no code works. Ask its operator."
+            ) from None

@@ -40,7 +40,7 @@ class Organisation(models.Model):
     storage_gb = _limit("storage, in GB", "Recordings, uploads and examples, as they were sent.")
     jobs_waiting = _limit("jobs waiting", "Past this, uploads and training are refused.")
     jobs_at_once = _limit("jobs at once", "On each queue but the live one.")
-    requests_a_minute = _limit("requests a minute", "Not devices', nor answers to alerts.")
+    requests_a_minute = _limit("requests a minute", "Devices and alerts are not counted.")
 
     class Meta:
         ordering = ["name", "pk"]

@@ -17,7 +17,7 @@ from typing import Any
 from apps.alerts import attempts, drills, escalation, receipts, sirens
 from apps.alerts.models import Delivery
 from apps.files.errors import outage
-from apps.jobs import processes
+from apps.jobs import patience, processes
 
 TICK_S = 0.2
 POLL_S = 4
@@ -43,6 +43,7 @@ class Courier:
     def run(self, stopping: threading.Event) -> None:
         """As it stops it turns the sirens off, since nothing would be left to."""
         is_eldest = False
+        patience.give_up_soon()
         while not stopping.wait(TICK_S):
             self.tick(is_eldest := bool(_whatever_happens(partial(processes.is_eldest, "courier"))))
         if not is_eldest:

@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 
-import psycopg2
+import psycopg2.errors
 
 _FULL = "The disk is full."
 _SQLITE = {
@@ -32,6 +32,8 @@ def outage(error: BaseException | None) -> str:
             return "The file store does not answer."
         if isinstance(error, sqlite3.Error):
             return _SQLITE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+        if isinstance(error, psycopg2.errors.LockNotAvailable):
+            return _SQLITE[sqlite3.SQLITE_BUSY]
         if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError):
             return "The database does not answer, or its disk is full."
         error = error.__cause__ or error.__context__

@@ -32,9 +32,10 @@ def start(queues: Sequence[str]) -> None:
     _queues[:] = queues
     repeat(drain, _BEAT_S / 2)
     repeat(leases.sweep, _BEAT_S)
-    repeat(events.prune, 600)
-    for name in settings.SWEEPS:
-        repeat(import_string(name), _BEAT_S)
+    if Job.Queue.LIVE in queues:
+        repeat(events.prune, 600)
+        for name in settings.SWEEPS:
+            repeat(import_string(name), _BEAT_S)
 
 
 @shared_task(name=services.DRAIN_TASK)

@@ -20,7 +20,7 @@ from django.db.migrations.loader import MigrationLoader
 from apps.files.models import Hold
 from apps.files.places import PROJECTS
 from apps.jobs.repeating import repeat
-from apps.operations import rows, vault
+from apps.operations import database, rows, vault
 from apps.uptime.models import Portal
 
 ABOUT, ROWS, FILES, KEYS = "about.json", "rows/", "files/", "keys/"
@@ -29,8 +29,8 @@ _HELD_S = 120
 
 
 def write(file: IO[bytes], passphrase: str) -> dict[str, int]:
-    """Returns how many rows and files it holds."""
-    counts = {"rows": 0, "files": 0}
+    """Returns how many rows and files it holds, and how many files were listed."""
+    counts = {"rows": 0, "files": 0, "listed": 0}
     with _nothing_deleted(), vault.writing(file, passphrase) as archive:
         with _one_moment():
             loader = MigrationLoader(connection)
@@ -51,7 +51,7 @@ def write(file: IO[bytes], passphrase: str) -> dict[str, int]:
         for path in (settings.DATA_DIR / "tls").glob("*"):
             _add(archive, f"{KEYS}tls/{path.name}", path.read_bytes())
         for place in PROJECTS.files():
-            # One that is gone was on its way out before the hold began.
+            counts["listed"] += 1  # a large one in a bucket cannot be read while it grows
             with suppress(FileNotFoundError), place.opened() as (size, content):
                 _add(archive, FILES + place.key, content, size)
                 counts["files"] += 1
@@ -59,7 +59,8 @@ def write(file: IO[bytes], passphrase: str) -> dict[str, int]:
 
 
 def note_done() -> None:
-    Portal.note(backed_up_ts=time.time())
+    if database.is_migrated():
+        Portal.note(backed_up_ts=time.time())
 
 
 def tables(loader: MigrationLoader, applied: Collection[tuple[str, str]]) -> dict[str, Any]:

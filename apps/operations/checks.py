@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from importlib.metadata import version
 
+from allauth.mfa.models import Authenticator
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
+from apps.accounts.adapter import SecondFactorAdapter
 from apps.alerts import reach
 from apps.alerts.models import Channel
 from apps.cameras import links
@@ -65,7 +68,13 @@ def examine(is_thorough: bool = False) -> dict[str, list[Finding]]:
     with scopes_disabled():
         found = {name: list(check()) for name, check in checks.items()}
         if not found["Database"]:
-            checks = {"Processes": _processes, "Work": _work, "Keys": _keys, "Backup": _backup}
+            checks = {
+                "Settings": _settings,
+                "Processes": _processes,
+                "Work": _work,
+                "Keys": _keys,
+                "Backup": _backup,
+            }
             checks |= (
                 {"Signed reports": _reports} if is_thorough and not found["File store"] else {}
             )
@@ -162,18 +171,28 @@ def _work() -> Iterator[Finding]:
         yield Finding(f"Jobs set aside this week for killing their worker: {count}.", mend, True)
 
 
+def _settings() -> Iterator[Finding]:
+    try:
+        database.check_settings()
+    except BadInputError as error:
+        fault, _, mend = str(error).partition(". ")
+        yield Finding(f"{fault}.", mend)
+
+
 def _keys() -> Iterator[Finding]:
     try:
+        for each in Authenticator.objects.filter(type=Authenticator.Type.TOTP):
+            SecondFactorAdapter().decrypt(each.data["secret"])
         for camera in Camera.objects.exclude(sealed=""):
             links.unsealed(camera.sealed)
         for channel in Channel.objects.all():
             _ = channel.settings
         if report := Report.objects.order_by("pk").last():
             certificates.key_of(report.certificate)
-    except BadInputError:
+    except BadInputError, ValidationError:
         yield Finding(
             "Some secrets were stored under another secret key.",
-            "Set SITEPORTAL_SECRET_KEY to the old one, or enter those cameras and channels again.",
+            "Set SITEPORTAL_SECRET_KEY to the old one, or set those cameras and logins up again.",
         )
 
 

@@ -1,12 +1,16 @@
 """Makes the database ready, unless it is plainly the wrong one."""
 
+from contextlib import suppress
+
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from apps.accounts.models import User
+from apps.files.errors import StoreDownError
 from apps.files.places import PROJECTS, store
+from apps.operations import identity
 from ml.errors import BadInputError
 
 
@@ -18,6 +22,16 @@ def prepare() -> None:
             "those files. Point it at their database, or restore a backup into an empty store."
         )
     call_command("migrate", verbosity=0)
+    identity.check_store()
+    identity.adopt()
+
+
+def check_settings() -> None:
+    """That they name this portal's key and its store, if that answers."""
+    if is_migrated():
+        identity.check_key()
+        with suppress(StoreDownError):
+            identity.check_store()
 
 
 def check_is_ours() -> None:

@@ -15,7 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import F
 
 from apps.files.places import Place, store
-from apps.operations import backup, database, rows, vault
+from apps.operations import backup, database, identity, rows, vault
 from apps.recordings.models import Upload
 from apps.teaching.models import Parcel
 from ml.errors import BadInputError
@@ -33,6 +33,7 @@ def read(file: IO[bytes], passphrase: str, take_key: Callable[[str], None]) -> d
     members = vault.members(file, passphrase)
     about = json.load(next(members)[1])
     take_key(about["secret_key"])
+    settings.SECRET_KEY = about["secret_key"]
     tables = _tables_as_they_were({tuple(key) for key in about["migrations"]})
     _UNFINISHED.write(b"")
     with transaction.atomic():
@@ -43,6 +44,7 @@ def read(file: IO[bytes], passphrase: str, take_key: Callable[[str], None]) -> d
     call_command("migrate", verbosity=0)
     for model in (Upload, Parcel):  # their senders are told to start again
         model._base_manager.filter(received__lt=F("size")).update(received=0)
+    identity.adopt()
     store().erase(_UNFINISHED.key)
     return counts
 

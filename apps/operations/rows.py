@@ -35,10 +35,6 @@ def insert(model: type[Model], lines: bytes) -> None:
         f"INSERT INTO {quote(model._meta.db_table)} ({columns})",
         ", ".join(["%s"] * len(fields)),
     )
-    if connection.vendor == "postgresql":  # which cannot store a NUL character
-        lines = (
-            lines.replace(b"\\\\", b"\0").replace(b"\\u0000", b"\\ufffd").replace(b"\0", b"\\\\")
-        )
     with connection.cursor() as cursor:
         for some in batched(map(json.loads, lines.splitlines()), _INSERTED_AT_ONCE, strict=False):
             values = [

@@ -56,8 +56,10 @@ def export(organisation: Organisation, actor: User) -> Iterator[tuple[str, Itera
         for its in (*rows_of(organisation), _people(organisation), _models(organisation)):
             names = [f.attname for f in rows.fields_of(its.model) if not _is_secret(f)]
             yield f"rows/{its.model._meta.label_lower}.jsonl", rows.written(its, names)
-        for place in (each for project in projects for each in project.folder.files()):
-            yield f"files/{place.key}", _unless_gone(place.parts())
+        for place in (
+            each for project in projects for each in project.folder.files() if each.exists()
+        ):
+            yield f"files/{place.key}", place.parts()
 
     return members()
 
@@ -70,7 +72,7 @@ def erase(organisation: Organisation, actor: User, name: str) -> bool:
         people, models = list(_people(organisation)), list(_models(organisation))
         discard(*(project.folder for project in Project.objects.all()))
         logger.warning("User %s is erasing organisation %s", actor.pk, organisation.pk)
-        organisation.delete()
+        Organisation.objects.filter(pk=organisation.pk).delete()
         leavers = [x for x in people if not (x.is_operator or accounts.memberships(x))]
         for each in (*leavers, *models):
             with suppress(ProtectedError):  # another organisation's records name it
@@ -91,8 +93,3 @@ def _models(organisation: Organisation) -> QuerySet[ModelVersion]:
 def _is_secret(field: Any) -> bool:
     is_token = field.name == "digest" and issubclass(field.model, Token | Invitation)
     return is_token or field.name.startswith(("sealed", "password"))
-
-
-def _unless_gone(parts: Iterator[bytes]) -> Iterator[bytes]:
-    with suppress(FileNotFoundError):
-        yield from parts

@@ -1,11 +1,8 @@
 from django.urls import path
 
-from apps.operations import api, probes, views
+from apps.operations import api, views
 
 urlpatterns = [
-    path("healthz", probes.is_ready, name="health"),
-    path("livez", probes.is_alive, name="liveness"),
-    path("metrics", probes.scrape, name="metrics"),
     path("operator/health/", views.health, name="operator-health"),
     path("operator/orgs/<int:pk>/limits/", views.limits, name="limits"),
     path("o/<slug:org>/data/", views.data, name="organisation-data"),

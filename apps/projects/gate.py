@@ -61,7 +61,8 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
         # Django's own redirect for a missing slash would turn a POST into a GET.
         return HttpResponseRedirect(request.get_full_path(True), preserve_request=True)
     actor = None if (is_public := _is_public(match.func)) else _identify(request, match.func)
-    caller = f"{type(actor).__name__}:{actor.pk}" if actor else get_adapter().get_client_ip(request)
+    who = getattr(request, "token", None) or actor  # a script cannot spend its owner's share
+    caller = f"{type(who).__name__}:{who.pk}" if who else get_adapter().get_client_ip(request)
     if rates.is_too_many_for(caller):
         return _refuse(request, 429)
     if not actor:
@@ -73,7 +74,7 @@ def _admit(request: PortalRequest, respond: Callable[[HttpRequest], HttpResponse
     needed = access.read if request.method in ("GET", "HEAD", "OPTIONS") else access.write
     if needed not in found.rights:
         return _refuse(request, 403)
-    is_vital = needed == Right.RESPOND or isinstance(actor, DeviceToken)
+    is_vital = isinstance(actor, DeviceToken) or rates.is_vital(match.url_name or "")
     if found.organisation and not is_vital and rates.is_too_many_in(found.organisation):
         return _refuse(request, 429)
     with _scope(found):

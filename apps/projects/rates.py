@@ -17,6 +17,11 @@ def is_too_many_in(organisation: Organisation) -> bool:
     return bool(most and _count(f"organisation:{organisation.pk}") > most)
 
 
+def is_vital(route: str) -> bool:
+    """An organisation's limit stops no alarm from being raised, heard or answered."""
+    return route.removeprefix("api-").startswith(("alert", "chunks"))
+
+
 def wait_s() -> int:
     return 60 - int(time.time()) % 60
 

@@ -43,8 +43,8 @@ def check_upload(organisation: Organisation, size: int) -> None:
     ) + size > most * GB:
         raise ValidationError(
             {
-                "size": f"{organisation} has used {filesizeformat(used)} of its {most} GB. "
-                "Delete some recordings, or ask the portal's operator for more."
+                "size": f"This file is {filesizeformat(size)}, and {organisation} has used "
+                f"{filesizeformat(used)} of its {most} GB. The portal's operator can allow more."
             }
         )
 

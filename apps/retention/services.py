@@ -1,5 +1,6 @@
 """Deletes what a manager's rule has outlived, and nothing that is still evidence."""
 
+import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -27,6 +28,8 @@ from apps.toolmaps import hazards
 
 _ACTOR = "The retention rule"
 _AT_ONCE = 500
+
+logger = logging.getLogger(__name__)
 
 
 def rule_of(project: Project) -> Rule:
@@ -65,7 +68,10 @@ def sweep() -> None:
         with inside(rule.project), personal():
             for name, rows in due(rule, time.time()).items():
                 for pk in rows.values_list("pk", flat=True)[:_AT_ONCE]:
-                    _end_if_still_due(rule.project, name, pk)
+                    try:
+                        _end_if_still_due(rule.project, name, pk)
+                    except Exception:  # which must not hold up the rest
+                        logger.exception("Retention failed on %s, row %s", name, pk)
 
 
 @transaction.atomic

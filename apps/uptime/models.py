@@ -6,6 +6,8 @@ class Portal(models.Model):
 
     running_ts = models.FloatField(null=True, help_text="When a worker last found it running.")
     setup = models.JSONField(default=dict, help_text="The first link's hash: if it makes a demo.")
+    identity = models.CharField(max_length=32, blank=True, help_text="Also in its file store.")
+    key_print = models.CharField(max_length=16, blank=True, help_text="Of its secret key.")
     backed_up_ts = models.FloatField(null=True)
     awake = models.CharField(max_length=400, blank=True, help_text="Why it may sleep, if it may.")
     heartbeat = models.TextField(blank=True, help_text="The address to call, encrypted.")

@@ -4,6 +4,7 @@ import io
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from functools import partial
 
 from django.db import transaction
@@ -12,15 +13,16 @@ from apps.alerts.models import Alert
 from apps.cameras import snapshots
 from apps.cameras.connection import PICTURE_PX
 from apps.cameras.models import SENSE, Camera
+from apps.files.places import Place
 from apps.inspections import filming
 from apps.live.events import publish
 from apps.recordings import senses
 from apps.recordings.models import Recording
 from apps.watch.feed import Feed
 from apps.watch.recorder import Recorder
-from apps.zones import evidence, incidents
+from apps.zones import evidence, incidents, ledger
 from apps.zones.ledger import Ledger
-from ml.detection.boxes import Pixels
+from ml.detection.boxes import Boxes, Pixels
 from ml.errors import BadInputError
 from ml.excavation import guard, scene, zones
 from ml.excavation.health import Health
@@ -36,9 +38,10 @@ Later = Callable[[Camera, Callable[[], None]], object]
 
 
 class Post:
-    """`later` runs slow work, the writing of clips, where it holds up no camera."""
+    """`later` makes clips, and `aside` stores pictures, each where it holds up no camera."""
 
-    def __init__(self, camera: Camera, later: Later) -> None:
+    def __init__(self, camera: Camera, later: Later, aside: Later) -> None:
+        self.aside, self.is_picturing, self.has_failed = partial(aside, camera), False, False
         self.camera, self.later, self.model = camera, later, senses.model_in_use(SENSE)
         self.guard = guard.Guard(guard.eyes(self.model), [])
         self.health, self.ledger, self.sights = (
@@ -102,13 +105,19 @@ class Post:
         if was != self.condition or any(each.raised_s == taken_ts for each in sight.incidents):
             self.write()
         every_s = 0.9 if snapshots.is_wanted(self.camera) else _UNSEEN_PICTURE_EVERY_S
-        if taken_ts - self.pictured_ts >= every_s:
-            self.pictured_ts = taken_ts
+        if taken_ts - self.pictured_ts >= every_s and not self.is_picturing:
+            self.pictured_ts, self.is_picturing = taken_ts, True
+            self.aside(partial(self._save_picture, self.picture(), taken_ts, sight.boxes))
+
+    def _save_picture(self, pixels: Pixels, taken_ts: float, boxes: Boxes) -> None:
+        try:
             with suppress(OSError):  # a full disk stops no watch
-                snapshots.save(self.camera, self.picture(), taken_ts, sight.boxes)
+                snapshots.save(self.camera, pixels, taken_ts, boxes)
+        finally:
+            self.is_picturing = False
 
     def tend(self, now_ts: float) -> None:
-        if now_ts - self.written_ts >= _WRITE_EVERY_S:
+        if self.has_failed or now_ts - self.written_ts >= _WRITE_EVERY_S:
             self.write()
         self._film(now_ts - evidence.AFTER_S)
 
@@ -124,6 +133,7 @@ class Post:
         state: dict[str, object] = {"condition": self.condition, "cause": self.feed.cause}
         if self.lags_s:
             state |= {"seen_ts": self.looked_ts, "lag_s": round(max(self.lags_s), 3)}
+        self.has_failed = bool(self.going)  # then it is tried again at once
         with transaction.atomic():
             if not Camera.objects.filter(pk=camera.pk, lease=camera.lease).update(**state):
                 return
@@ -136,10 +146,15 @@ class Post:
                     raised += [(alert, incident)] if alert and is_new else []
                 if camera.state != self.condition:
                     publish(camera.project, "camera", id=camera.pk)
-        self.going, self.lags_s = set(), []
-        self.ledger.clear()
+        self.going, self.lags_s, self.has_failed = set(), [], False
+        if taken := self.ledger.clear():
+            self.aside(partial(ledger.keep, recording, taken))
         for alert, incident in raised:
-            evidence.keep_still(alert, incident, self.picture(), self.sights)
+            self.aside(
+                partial(
+                    evidence.keep_still, copy(alert), incident, self.picture(), list(self.sights)
+                )
+            )
             self.unfilmed.append((alert, incident, self.looked_ts, self.stream))
         self._store_view()
 
@@ -180,9 +195,14 @@ class Post:
     def _store_view(self) -> None:
         """So that a camera moved while the portal was off is noticed."""
         if self.zones and (view := self.health.anchor) is not None and view is not self.saved_view:
-            with suppress(OSError):
-                self.camera.view_path.write(pictures.jpeg(view, 90))
-                self.saved_view = view
+            self.saved_view = view
+            self.aside(partial(self._save_view, self.camera.view_path, view))
+
+    def _save_view(self, place: Place, view: Pixels) -> None:
+        try:
+            place.write(pictures.jpeg(view, 90))
+        except OSError:
+            self.saved_view = None
 
 
 def _stored_view(camera: Camera) -> Pixels | None:

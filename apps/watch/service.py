@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from django_scopes import scopes_disabled
 
 from apps.cameras.models import SENSE, Camera
-from apps.jobs import processes
+from apps.jobs import patience, processes
 from apps.projects.tenancy import inside
 from ml import devices
 
@@ -30,12 +30,13 @@ logger = logging.getLogger(__name__)
 class Watcher:
     def __init__(self) -> None:
         self.lease, self.posts = uuid.uuid4(), dict[int, "Post"]()
-        self.clips = ThreadPoolExecutor(1)
+        self.clips, self.pictures = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
         self.beat = processes.pulse("watcher", load=lambda: len(self.posts), device=devices.name)
         self.beat_ts = self.failed_ts = 0.0
 
     def run(self, stopping: threading.Event) -> None:
         briefed_ts = 0.0
+        patience.give_up_soon()
         while not stopping.is_set():
             if (now_ts := time.time()) < briefed_ts:  # the clock was set back
                 self._release(set(self.posts))
@@ -51,6 +52,7 @@ class Watcher:
                 stopping.wait(0.02 if self.posts else _BRIEF_EVERY_S)
         self._release(set(self.posts))
         self.clips.shutdown()
+        self.pictures.shutdown()
         _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
 
     def brief(self) -> None:
@@ -109,12 +111,16 @@ class Watcher:
         from ml.excavation import guard
 
         guard.eyes(cards.starter(SENSE))
-        return partial(Post, later=lambda camera, work: self.clips.submit(_for, camera, work))
+        return partial(Post, later=partial(_on, self.clips), aside=partial(_on, self.pictures))
 
 
 @scopes_disabled()
 def _cameras() -> QuerySet[Camera]:
     return Camera.objects.all()
+
+
+def _on(threads: ThreadPoolExecutor, camera: Camera, action: Callable[[], None]) -> None:
+    threads.submit(_for, camera, action)
 
 
 def _for(camera: Camera, action: Callable[[], None]) -> None:

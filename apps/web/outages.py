@@ -19,7 +19,7 @@ def few_at_once(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[...,
     places = threading.Semaphore(AT_ONCE)
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if connection.vendor != "postgresql" or request.path == "/livez":
+        if connection.vendor != "postgresql":
             return respond(request)
         with places:
             response = respond(request)

@@ -46,13 +46,18 @@ class Ledger:
         """Inside a transaction. Once that has committed, call `clear`."""
         findings.add_spans(recording, spans.merge(self.work), model, analysis)
         findings.add_coverage(recording, self.watched)
-        try:
-            for taken_ts, jpeg in self.stills:
-                stills.store(recording, taken_ts, jpeg)
-        except OSError as error:
-            logger.warning("A picture of %s could not be kept: %s", recording.name, error)
         if self.work or not recording.is_live:
             publish(recording.project, "spans", recording=recording.pk)
 
-    def clear(self) -> None:
-        self.work, self.watched, self.stills = [], [], []
+    def clear(self) -> list[tuple[float, bytes]]:
+        """Returns the pictures, for `keep`. A store may be slow, so `write` leaves them out."""
+        taken, self.work, self.watched, self.stills = self.stills, [], [], []
+        return taken
+
+
+def keep(recording: Recording, taken: list[tuple[float, bytes]]) -> None:
+    try:
+        for taken_ts, jpeg in taken:
+            stills.store(recording, taken_ts, jpeg)
+    except OSError as error:
+        logger.warning("A picture of %s could not be kept: %s", recording.name, error)

@@ -14,7 +14,7 @@ from apps.live.events import publish
 from apps.permits import cover
 from apps.recordings import findings, senses, services
 from apps.recordings.models import Recording
-from apps.zones import evidence, incidents
+from apps.zones import evidence, incidents, ledger
 from apps.zones.ledger import Ledger
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
@@ -117,7 +117,7 @@ class _Review:
                 (incidents.report(recording, each, self.zero_ts, self.has_moved)[0], each)
                 for each in self.going
             ]
-        self.ledger.clear()
+        ledger.keep(recording, self.ledger.clear())
         for alert, incident in reported:
             if alert and alert not in self.alerts:
                 self.alerts.add(alert)

@@ -1,6 +1,6 @@
 """Raises an alert for each camera that cannot watch its zones, and withdraws it when it can.
 
-Workers run this, so that it also notices a watcher that has died.
+The live workers run this, so that it also notices a watcher that has died.
 """
 
 import time

@@ -28,9 +28,6 @@ PEOPLE = {"outsider", "operator", *MEMBERS}
 PUBLIC = {
     *(
         "schema",
-        "health",
-        "liveness",
-        "metrics",
         "mfa_authenticate",
         "connect",
         "authority",

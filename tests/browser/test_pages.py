@@ -1,7 +1,9 @@
 """Follows every link, with markup in every name."""
 
+import os
 import re
 import time
+import zlib
 from collections import Counter
 from urllib.parse import urlsplit
 
@@ -14,13 +16,15 @@ from tests.running import EMAIL
 
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
 LOOKS = [(390, "dark"), (1440, "light")]
+IS_THOROUGH = "SITEPORTAL_TEST_THOROUGH" in os.environ  # if not, axe sees each page in one look
 VARIED = (
     "/inspections//",
     "/alerts//",
     "/recordings//",
 )  # pages that differ much with their subject
-FAULTS = """async (width) => {
-  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+FAULTS = """async ([width, isAudited]) => {
+  const options = { resultTypes: ["violations"], preload: false };
+  const { violations } = isAudited ? await axe.run(options) : { violations: [] };
   const faults = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
   const isWide = document.documentElement.scrollWidth > width;
   const inside = isWide ? [...document.querySelectorAll("main *")] : [];
@@ -74,10 +78,14 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
         if page.locator("img[src=x]").count():
             faults.append((path, "markup"))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
-        for width, scheme in LOOKS:
+        for number, (width, scheme) in enumerate(LOOKS):
+            is_audited = (
+                IS_THOROUGH
+                or zlib.crc32(kind.rpartition("/p/site")[2].lstrip("-").encode()) % 2 == number
+            )
             page.set_viewport_size({"width": width, "height": 900})
             page.emulate_media(color_scheme=scheme)
-            faults += [(path, width, *each) for each in page.evaluate(FAULTS, width)]
+            faults += [(path, width, *each) for each in page.evaluate(FAULTS, [width, is_audited])]
     assert not faults, "\n".join(map(str, faults))
     assert len({re.sub(r"\d+", "", path) for path in seen}) >= 70
 

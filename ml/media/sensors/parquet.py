@@ -15,7 +15,7 @@ _MOST_GB = 1.5
 
 
 def check(path: Path, name: str) -> None:
-    command, env = [sys.executable, "-P", "-m", __name__, path], {"POLARS_MAX_THREADS": "1"}
+    command, env = [sys.executable, "-P", "-m", __name__, str(path)], {"POLARS_MAX_THREADS": "1"}
     done = subprocess.run(command, env=os.environ | env, capture_output=True)
     if done.returncode < 0:  # any other fault is for the reader to name
         raise BadInputError(

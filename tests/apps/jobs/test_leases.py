@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Organisation
 from apps.files.places import Place
-from apps.jobs import leases
+from apps.jobs import leases, services
 from apps.jobs.models import Job
 from apps.projects.tenancy import inside
 from tests import sounds
@@ -93,3 +93,14 @@ def test_a_job_that_meets_a_full_disk_waits_and_loses_no_try(acme, monkeypatch):
     work()
     sounds.assert_like(acme.spans())
     assert acme.get(f"jobs/{job['id']}/")["error"] == ""
+
+
+def test_text_with_a_nul_in_it_can_be_stored(acme):
+    with acme.inside():
+        job = services.enqueue(acme.project, "AX3\0", "task", "live", cells=["AX3\0\0", "\\u0000"])
+        job.refresh_from_db()
+    assert [x.strip("\0") for x in (job.title, *job.arguments["cells"])] == [
+        "AX3",
+        "AX3",
+        "\\u0000",
+    ]

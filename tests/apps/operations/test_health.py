@@ -29,6 +29,10 @@ def test_metrics_are_behind_their_token(acme, client, settings):
     assert waiting == {"live": 0, "analysis": 1, "training": 0}
 
 
+def test_a_probe_may_ask_by_address(client):
+    assert client.get("/healthz", headers={"Host": "10.0.0.5:8000"}).status_code == 200
+
+
 def test_each_fault_is_named(acme, settings):
     furnish_inspections(acme)
     assert faults() == ["None is running."]
@@ -63,6 +67,6 @@ def test_the_deployment_checks_find_nothing_under_tls(tmp_path):
 
 
 def test_hsts_is_sent_under_tls_but_not_for_localhost(client):
-    assert "max-age" in client.get("/livez", secure=True)["Strict-Transport-Security"]
+    assert "max-age" in client.get("/connect/", secure=True)["Strict-Transport-Security"]
     for more in ({}, {"secure": True, "headers": {"Host": "localhost:8443"}}):
-        assert "Strict-Transport-Security" not in client.get("/livez", **more)
+        assert "Strict-Transport-Security" not in client.get("/connect/", **more)

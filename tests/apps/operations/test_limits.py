@@ -53,6 +53,7 @@ def test_an_organisation_past_its_rate_can_still_answer_alerts(acme, limit, cloc
     limit(requests_a_minute=1)
     acme.get("spans/")
     acme.call("get", "spans/", 429)
+    assert "Loud work" in acme.owner.get(acme.pages + "alerts/banner/").text and acme.get("alerts/")
     acme.post(f"alerts/{alert['id']}/answer/", state="acknowledged")
 
 

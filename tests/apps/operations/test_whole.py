@@ -42,6 +42,8 @@ def test_nothing_is_lost_from_a_backup_a_move_or_an_export_and_nothing_left_by_e
         {"folder": tmp_path / "node", "env": services.fresh()},
     )
     command("restore", first, folder=embedded)
+    wrong = cluster["env"] | {"SITEPORTAL_SECRET_KEY": "another"}
+    assert "key is not" in command("move", embedded, folder=embedded, env=wrong, status=1)
     command("move", embedded, **cluster)
     command("backup", tmp_path / "second", **cluster)
     assert contents(tmp_path / "second") == whole
@@ -97,3 +99,14 @@ def test_an_empty_database_is_not_set_up_over_stored_files():
     (PROJECTS / "1/reports/INS-0001-rev1.pdf").write(b"signed")
     with pytest.raises(BadInputError, match="database is empty"):
         database.prepare()
+
+
+def test_a_wrong_store_or_key_is_noticed(acme, settings):
+    database.prepare()
+    database.check_settings()
+    key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
+    with pytest.raises(BadInputError, match="secret key is not"):
+        database.check_settings()
+    settings.SECRET_KEY, settings.S3_URL, settings.MEDIA_ROOT = key, "", settings.MEDIA_ROOT / "b"
+    with pytest.raises(BadInputError, match="store is not"):
+        database.check_settings()

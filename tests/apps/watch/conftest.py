@@ -36,7 +36,9 @@ class Watch:
 
     def another(self):
         watcher = service.Watcher()
-        watcher.clips = SimpleNamespace(submit=lambda run, *arguments: run(*arguments))
+        watcher.clips = watcher.pictures = SimpleNamespace(
+            submit=lambda run, *arguments: run(*arguments)
+        )
         return watcher
 
     def show(self, pictures):

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ml import cards
+from ml.bench import trial
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import PER_G, POSITIONS
 from ml.teaching.senses import SENSES
@@ -224,15 +225,14 @@ def evaluate(
 
 
 @main.command()
-@click.argument("name", type=click.Choice(["sound", "excavation", "alerts"]), default="sound")
-@click.option("--minutes", type=click.IntRange(1, 600), help="Default: 20 of sound, or 2 of video.")
+@click.argument("name", type=click.Choice([*trial.CASES, "alerts"]), default="sound")
+@click.option("--minutes", type=click.IntRange(1, 600), help="Of input. Each has its default.")
 @json_option
 def bench(name: str, minutes: int | None, as_json: bool) -> None:
     """Time a stock pipeline and ours on the same input, or an alert's way to the browsers."""
     if name == "alerts":
         figures = import_module("siteportal.bench_alerts").run()
     else:
-        minutes = minutes or (20 if name == "sound" else 2)
-        figures = import_module(f"ml.{name}.bench").run(cards.starter(name), minutes)
+        figures = trial.run(name, minutes)
     result = {"name": name, **figures}
     click.echo(json.dumps(result) if as_json else "\n".join(f"{k}: {v}" for k, v in result.items()))

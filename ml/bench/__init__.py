@@ -1,0 +1,1 @@
+"""`siteportal bench`: each sense against the pipeline that stock libraries would give."""

@@ -1,0 +1,1 @@
+"""The stock pipelines. Each `load` gives a function from an input to what was found in it."""

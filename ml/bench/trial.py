@@ -1,0 +1,97 @@
+"""Runs both pipelines on one input, each in a process of its own, on one thread and warmed up.
+
+A case is a module with `record`, which makes the input, `load`, which gives our pipeline, and
+`accuracy`. The module of the same name in `stock` has the other `load`.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ml.errors import BadInputError
+
+# Each name's case, its usual minutes of input, and anything more that its `record` takes.
+CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "sound": ("sound", 20, {}),
+    "excavation": ("camera", 2, {}),
+    "still": ("camera", 2, {"is_still": True}),
+    "steps": ("steps", 1, {}),
+    "tools": ("tools", 1, {}),
+    "motion": ("motion", 480, {}),
+}
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Work:
+    warm_up: Any
+    inputs: list[Any]
+    truths: list[Any]
+
+
+def run(name: str, minutes: int | None) -> dict[str, Any]:
+    """A stock network with no published weights is timed untrained, and has no accuracy."""
+    module, usual, more = CASES[name]
+    case = import_module(f"ml.bench.{module}")
+    figures: dict[str, Any] = {"minutes": (minutes := minutes or usual)}
+    with tempfile.TemporaryDirectory() as folder:
+        work = case.record(Path(folder), minutes, **more)
+        (Path(folder) / "work").write_bytes(pickle.dumps((work.warm_up, work.inputs)))
+        sides = {
+            side: _apart(f"ml.bench.{at}{module}", folder)
+            for side, at in (("stock", "stock."), ("ours", ""))
+        }
+    stock, ours = sides.values()
+    for side, its in sides.items():
+        is_judged = None not in its["found"]
+        figures |= {
+            f"{side}_cpu_s": round(its["cpu_s"], 3),
+            f"{side}_peak_mb": its["peak_mb"],
+            f"{side}_accuracy": round(case.accuracy(work.truths, its["found"]), 3)
+            if is_judged
+            else None,
+        }
+    return figures | {
+        "ratio": round(stock["cpu_s"] / ours["cpu_s"], 2),
+        "memory_ratio": round(stock["peak_mb"] / ours["peak_mb"], 2),
+        "accuracy_is": case.accuracy.__doc__,
+    }
+
+
+def _apart(module: str, folder: str) -> dict[str, Any]:
+    command = [sys.executable, "-P", "-m", __name__, module, folder]
+    env = os.environ | _ONE_THREAD | {"CUDA_VISIBLE_DEVICES": "-1"}
+    if subprocess.run(command, env=env, stdout=subprocess.DEVNULL).returncode:
+        raise BadInputError(f"{module} failed. The cause is printed above.")
+    return json.loads((Path(folder) / "result").read_bytes())
+
+
+def _timed(module: str, folder: Path) -> None:
+    warm_up, inputs = pickle.loads((folder / "work").read_bytes())
+    pipeline = import_module(module).load(folder)
+    pipeline(warm_up)
+    began = time.process_time()
+    found = list(map(pipeline, inputs))
+    result = {"cpu_s": time.process_time() - began, "peak_mb": _peak_mb(), "found": found}
+    (folder / "result").write_text(json.dumps(result))
+
+
+def _peak_mb() -> int:
+    """Linux's own count: `ru_maxrss` would include the parent's memory."""
+    if sys.platform == "linux":
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 1000
+    return import_module("resource").getrusage(0).ru_maxrss // 10**6
+
+
+if __name__ == "__main__":
+    _timed(sys.argv[1], Path(sys.argv[2]))

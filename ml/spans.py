@@ -38,6 +38,14 @@ def union(intervals: Iterable[Interval], gap: float = 0.0) -> list[Interval]:
     return joined
 
 
+def in_turn(
+    starts: NDArray[np.float64], ends: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Of intervals in order of start: each without the time that earlier ones cover."""
+    reach = np.maximum.accumulate(ends)
+    return np.maximum(starts, np.r_[starts[:1], reach[:-1]]), reach
+
+
 def merge(spans: Iterable[Span]) -> list[Span]:
     """In order of start, with touching spans of one label joined. The best score stands."""
     merged: list[Span] = []

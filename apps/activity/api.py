@@ -22,7 +22,7 @@ from apps.activity.serializers import SpanQuery, SpanSerializer, ViewQuery
 from apps.crews import privacy
 from apps.projects.viewsets import TenantViewSet
 from apps.recordings import decisions
-from apps.recordings.models import Span
+from apps.recordings.models import Span, of_recordings
 from apps.web.api import validated
 from apps.web.streaming import spreadsheet
 
@@ -42,7 +42,7 @@ class Spans(ListModelMixin, RetrieveModelMixin, CreateModelMixin, UpdateModelMix
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         wanted = queryset.filter(**validated(SpanQuery, self.request.query_params))
         if self.action in ("list", "csv") and "recording" not in self.request.query_params:
-            wanted = wanted.filter(recording__is_practice=False)
+            wanted = wanted.exclude(of_recordings(is_practice=True))
         return wanted.prefetch_related("recording__project__organisation", "model")
 
     def perform_create(self, serializer: Any) -> None:
@@ -107,5 +107,4 @@ class Timeline(APIView):
         view, own = ViewQuery.read(request.query_params), []
         if wearer := validated(serializers.WearerQuery, request.query_params).get("wearer"):
             own = [timeline.of_wearer(view, str(wearer), privacy.spans_of(request, wearer))]
-        chart = timeline.build(request.project, view, own)
-        return Response(serializers.TimelineSerializer(chart).data)
+        return Response(timeline.build(request.project, view, own).plain())

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from django.db.models import Q, QuerySet
 
+from apps.activity import packed
 from apps.activity.view import View
 from apps.crews import totals
 from apps.crews.models import SLOT_S
@@ -15,19 +18,12 @@ from ml import spans
 from ml.motion.classes import NOT_WORN
 from ml.spans import Interval
 
-_UNCHECKED = Span.Decision.NONE
 _PIXELS = 600  # past this many in a row, spans closer than one of these are drawn as one bar
 
 
-@dataclass
-class Bar:
-    start_ts: float
-    end_ts: float
-    busy_s: float
-    count: int
-    span: int | None  # None if it stands for several
-    decision: str
-    people: int = 0  # on a wearable's lane
+Bar = dict[str, Any]  # as `BarSerializer` describes it
+_Worn = tuple[float, float, float, int]  # start, end, busy seconds and people
+Rows = dict[int | None, list["Row"]]
 
 
 @dataclass(frozen=True)
@@ -54,15 +50,35 @@ class Timeline:
     lanes: list[Lane]
     out_of_hours: list[Interval]
 
+    def plain(self) -> dict[str, Any]:
+        """A serializer would take longer over the bars than it took to make them."""
+        lanes = [vars(lane) | {"rows": list(map(vars, lane.rows))} for lane in self.lanes]
+        return vars(self) | {"lanes": lanes}
+
 
 def build(project: Project, view: View, first: Sequence[Lane] = ()) -> Timeline:
     whole = view.start_ts, view.end_ts
-    lanes = [*first, *_areas(view), *_cameras(view), *_steps(view), *_crews(view)]
+    rows: dict[str, Rows] = defaultdict(lambda: defaultdict(list))
+    for ((kind, key), label), its in sorted(
+        packed.in_view(view, _lane_of).items(), key=lambda x: x[0][1]
+    ):
+        rows[kind][key].append(Row(label, _fitted(view, its)))
+    lanes = [
+        *first,
+        *_areas(view, rows[SOUND]),
+        *_cameras(view, rows[""]),
+        *_steps(view, rows[STEPS]),
+        *_crews(view),
+    ]
     return Timeline(*whole, lanes, project.out_of_hours(*whole))
 
 
-def _areas(view: View) -> list[Lane]:
-    heard, rows = _gathered(view, view.heard(), view.spans().filter(recording__sense=SOUND), "area")
+def _lane_of(source: packed.Source) -> tuple[str, int | None]:
+    return (source.sense, source.area) if source.sense in (SOUND, STEPS) else ("", source.sensor)
+
+
+def _areas(view: View, rows: Rows) -> list[Lane]:
+    heard = _covered(view.heard(), "area")
     areas = Area.objects.filter(pk=view.area) if view.area else Area.objects.all()
     names: dict[int | None, str] = dict(areas.values_list("pk", "name"))
     if None in heard or None in rows or not names:
@@ -70,9 +86,8 @@ def _areas(view: View) -> list[Lane]:
     return [Lane(area, name, rows[area], _gaps(view, heard[area])) for area, name in names.items()]
 
 
-def _cameras(view: View) -> list[Lane]:
-    seen = view.spans().exclude(recording__sense__in=[SOUND, STEPS])
-    watched, rows = _gathered(view, view.watched(), seen, "sensor")
+def _cameras(view: View, rows: Rows) -> list[Lane]:
+    watched = _covered(view.watched(), "sensor")
     here = Q(area=view.area) if view.area else Q()
     cameras = Sensor.objects.exclude(sense=SOUND).filter(
         here | Q(pk__in={*watched, *rows} - {None})
@@ -85,9 +100,8 @@ def _cameras(view: View) -> list[Lane]:
     return [Lane(area, name, rows[pk], _gaps(view, watched[pk]), True) for pk, area, name in lanes]
 
 
-def _steps(view: View) -> list[Lane]:
-    found = view.spans().filter(recording__sense=STEPS)
-    seen, rows = _gathered(view, view.inspected(), found, "area")
+def _steps(view: View, rows: Rows) -> list[Lane]:
+    seen = _covered(view.inspected(), "area")
     names: dict[int | None, str] = {None: WHOLE_SITE}
     names.update(Area.objects.values_list("pk", "name"))
     return [
@@ -99,13 +113,13 @@ def _steps(view: View) -> list[Lane]:
 
 def _crews(view: View) -> list[Lane]:
     """A bar is a quarter of an hour, and is as strong as that activity's share of it."""
-    bars: dict[str, dict[str, list[Bar]]] = defaultdict(lambda: defaultdict(list))
+    bars: dict[str, dict[str, list[_Worn]]] = defaultdict(lambda: defaultdict(list))
     seen: dict[str, list[Interval]] = defaultdict(list)
     for crew, start, total in () if view.area else totals.by_slot(view.start_ts, view.end_ts):
         seen[crew].append((start, end := start + SLOT_S))
         for label, seconds in total.activities.items():
             busy_s = seconds / total.people
-            bars[crew][label].append(Bar(start, end, busy_s, 1, None, _UNCHECKED, total.people))
+            bars[crew][label].append((start, end, busy_s, total.people))
     return [_worn(view, f"Crew: {crew}", bars[crew], seen[crew]) for crew in sorted(seen)]
 
 
@@ -114,52 +128,58 @@ def of_wearer(view: View, name: str, theirs: QuerySet[Span]) -> Lane:
     found = theirs.filter(overlapping(view.start_ts, view.end_ts)).exclude(label=NOT_WORN)
     bars, seen = defaultdict(list), []
     for label, start, end in found.values_list("label", "start_ts", "end_ts"):
-        bars[label].append(Bar(start, end, end - start, 1, None, _UNCHECKED, 1))
+        bars[label].append((start, end, end - start, 1))
         seen.append((start, end))
     return _worn(view, name, bars, spans.union(seen, spans.TOUCH_S))
 
 
-def _worn(view: View, name: str, bars: dict[str, list[Bar]], seen: list[Interval]) -> Lane:
-    pixel_s = (view.end_ts - view.start_ts) / _PIXELS
-    shown = [label for label in sorted(bars) if view.label in ("", label)]
-    rows = [Row(label, _fitted(bars[label], pixel_s)) for label in shown]
+def _worn(view: View, name: str, bars: dict[str, list[_Worn]], seen: list[Interval]) -> Lane:
+    rows = []
+    for label in (label for label in sorted(bars) if view.label in ("", label)):
+        starts, ends, busy_s, people = np.array(bars[label], float).T
+        unnumbered = np.stack([starts, ends, 0 * ends, 0 * ends])
+        rows.append(Row(label, _fitted(view, unnumbered, busy_s, people)))
     return Lane(None, name, rows, _gaps(view, seen), is_worn=True)
 
 
-def _gathered(
-    view: View, coverage: QuerySet[Coverage], found: QuerySet[Span], by: str
-) -> tuple[dict[int | None, list[Interval]], dict[int | None, list[Row]]]:
-    """Covered time and rows of bars, by a field of their recordings."""
+def _covered(coverage: QuerySet[Coverage], by: str) -> dict[int | None, list[Interval]]:
+    """By a field of its recordings."""
     covered: dict[int | None, list[Interval]] = defaultdict(list)
     for key, start, end in coverage.values_list(f"recording__{by}", "start_ts", "end_ts"):
         covered[key].append((start, end))
-    bars: dict[tuple[str, int | None], list[Bar]] = defaultdict(list)
-    columns = (f"recording__{by}", "label", "start_ts", "end_ts", "pk", "decision")
-    for key, label, start, end, pk, decision in found.values_list(*columns):
-        bars[label, key].append(Bar(start, end, end - start, 1, pk, decision))
-    rows: dict[int | None, list[Row]] = defaultdict(list)
-    for label, key in sorted(bars, key=lambda pair: pair[0]):
-        rows[key].append(
-            Row(label, _fitted(bars[label, key], (view.end_ts - view.start_ts) / _PIXELS))
-        )
-    return covered, rows
+    return covered
 
 
 def _gaps(view: View, covered: list[Interval]) -> list[Interval]:
     return spans.subtract([(view.start_ts, view.end_ts)], covered)
 
 
-def _fitted(bars: list[Bar], pixel_s: float) -> list[Bar]:
-    if len(bars) <= _PIXELS / 4:
-        return bars
-    fitted: list[Bar] = []
-    for bar in bars:
-        if bar.decision == Span.Decision.REJECTED:
-            continue
-        if fitted and bar.start_ts - (last := fitted[-1]).end_ts < pixel_s:
-            last.busy_s += min(bar.busy_s, max(0, bar.end_ts - max(bar.start_ts, last.end_ts)))
-            last.end_ts, last.count = max(last.end_ts, bar.end_ts), last.count + 1
-            last.span, last.decision = None, Span.Decision.NONE
-        else:
-            fitted.append(bar)
-    return fitted
+def _fitted(
+    view: View,
+    found: packed.Packed,
+    busy_s: np.ndarray | None = None,
+    people: np.ndarray | None = None,
+) -> list[Bar]:
+    """A wearable's bars come with their `busy_s` and `people`."""
+    is_crowded = found.shape[1] > _PIXELS / 4
+    starts, ends, ids, decisions = packed.standing(found) if is_crowded else found
+    firsts, fresh = np.arange(len(starts)), starts
+    if is_crowded:
+        fresh, ends = spans.in_turn(starts, ends)
+        pixel_s = (view.end_ts - view.start_ts) / _PIXELS
+        firsts = np.flatnonzero(starts - np.r_[-np.inf, ends[:-1]] >= pixel_s)
+    if not len(firsts):
+        return []
+    counts = np.diff(firsts, append=len(starts))
+    busy_s = ends - fresh if busy_s is None else np.minimum(busy_s, ends - fresh)
+    columns = {
+        "start_ts": starts[firsts],
+        "end_ts": ends[firsts + counts - 1],
+        "busy_s": np.add.reduceat(busy_s, firsts),
+        "count": counts,
+        "span": np.where((counts == 1) & (ids[firsts] > 0), ids[firsts].astype(int), None),
+        "decision": np.take(packed.DECISIONS, (decisions[firsts] * (counts == 1)).astype(int)),
+        "people": 0 * counts if people is None else people[firsts].astype(int),
+    }
+    bars = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, bar, strict=True)) for bar in bars]

@@ -7,10 +7,11 @@ from datetime import date
 
 import numpy as np
 
+from apps.activity import packed
 from apps.activity.view import View
+from apps.recordings.models import STEPS
 from apps.web import times
 from ml import spans
-from ml.spans import Interval
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,13 @@ def by_day(view: View) -> list[Day]:
     days = times.days_between(view.start_ts, view.end_ts)
     edges = [*map(times.midnight_ts, days), times.day_bounds(days[-1])[1]]
     view = replace(view, start_ts=edges[0], end_ts=edges[-1])
-    work: dict[tuple[str, int], list[Interval]] = defaultdict(list)
-    columns = ("label", "recording__area", "start_ts", "end_ts")
-    for label, area, start_ts, end_ts in view.standing_spans().values_list(*columns):
-        work[label, area].append((start_ts, end_ts))
     seconds: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(days)))
-    for (label, _), intervals in work.items():
-        seconds[label] += _between(edges, intervals)
+    found = packed.in_view(view, lambda source: (source.sense == STEPS, source.area))
+    for ((is_steps, _), label), its in found.items():
+        if not is_steps:  # a step may be a photo's instant
+            seconds[label] += _between(edges, packed.standing(its))
     recorded, watched = (
-        _between(edges, list(rows.values_list("start_ts", "end_ts")))
+        _between(edges, np.reshape(list(rows.values_list("start_ts", "end_ts")), (-1, 2)).T)
         for rows in (view.heard(), view.watched())
     )
     return [
@@ -59,10 +58,12 @@ def by_day(view: View) -> list[Day]:
     ]
 
 
-def _between(edges: Sequence[float], intervals: Sequence[Interval]) -> np.ndarray:
-    """The time covered between each edge and the next."""
-    if not intervals:
+def _between(edges: Sequence[float], intervals: np.ndarray) -> np.ndarray:
+    """The time covered between each edge and the next. Starts, in order, and ends are its rows."""
+    if not intervals.size:
         return np.zeros(len(edges) - 1)
-    merged = np.array(spans.union(intervals))
-    so_far = np.cumsum(np.diff(merged, prepend=merged[:, :1]))
-    return np.diff(np.interp(edges, merged.ravel(), so_far))
+    starts, ends = spans.in_turn(intervals[0], intervals[1])
+    before = np.r_[0, np.cumsum(ends - starts)]
+    begun = np.searchsorted(starts, edges)
+    beyond = np.where(begun, (ends[begun - 1] - edges).clip(0), 0)
+    return np.diff(before[begun] - beyond)

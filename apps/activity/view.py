@@ -7,7 +7,15 @@ from django.db.models import F, Max, Q, QuerySet
 
 from apps.crews.models import Slot
 from apps.jobs.models import Job
-from apps.recordings.models import SOUND, STEPS, Coverage, Recording, Span, overlapping
+from apps.recordings.models import (
+    SOUND,
+    STEPS,
+    Coverage,
+    Recording,
+    Span,
+    of_recordings,
+    overlapping,
+)
 from apps.web import times
 
 MAX_DAYS = 400
@@ -26,10 +34,6 @@ class View:
         rows = Span.objects.filter(self._where())
         return rows.filter(label=self.label) if self.label else rows
 
-    def standing_spans(self) -> QuerySet[Span]:
-        """Those that count in the totals. A step may be a photo's instant, so steps do not."""
-        return self.spans().exclude(decision=Span.Decision.REJECTED).exclude(recording__sense=STEPS)
-
     def heard(self) -> QuerySet[Coverage]:
         return Coverage.objects.filter(self._where(), recording__sense=SOUND)
 
@@ -41,7 +45,7 @@ class View:
         return Coverage.objects.filter(self._where(), recording__sense=STEPS)
 
     def _where(self) -> Q:
-        where = overlapping(self.start_ts, self.end_ts) & Q(recording__is_practice=False)
+        where = overlapping(self.start_ts, self.end_ts) & ~of_recordings(is_practice=True)
         return where & Q(recording__area=self.area) if self.area else where
 
 

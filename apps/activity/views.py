@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from rest_framework import exceptions
 
 from apps.accounts.access import Right, only, writes_need
-from apps.activity import forms, services, totals
+from apps.activity import forms, packed, services, totals
 from apps.activity.serializers import ViewQuery
 from apps.activity.view import View
 from apps.alerts.models import Alert
@@ -44,6 +44,7 @@ def details(request: PortalRequest, **_: str) -> HttpResponse:
     days = totals.by_day(view)
     recorded = [day for day in days if day.is_known]
     labels = sorted({label for day in recorded for label in day.activities})
+    count = sum(each.shape[1] for each in packed.in_view(view, lambda source: source.area).values())
     query = {"start": view.start_ts, "end": view.end_ts, "area": view.area, "label": view.label}
     context = {
         "view": view,
@@ -53,7 +54,7 @@ def details(request: PortalRequest, **_: str) -> HttpResponse:
         "is_watched": any(day.watched_s for day in recorded),
         "days": [(day, [(name, day.activities.get(name)) for name in labels]) for day in recorded],
         "unrecorded_days": len(days) - len(recorded),
-        "page": paginate(request, view.spans().prefetch_related("recording__area"), 15),
+        "page": paginate(request, view.spans().prefetch_related("recording__area"), 15, count),
     }
     return render(request, "activity/details.html", context)
 

@@ -101,4 +101,5 @@ def _save(span: Span, actor: User, decision: str) -> Span:
 def _record(span: Span, actor: User, action: str) -> None:
     detail = f"{span.label} from {iso(span.start_ts)} to {iso(span.end_ts)}, {span.recording.name}"
     audit(span.project, actor, action, detail)
+    span.recording.note_new_spans()
     publish(span.project, "spans", recording=span.recording_id)

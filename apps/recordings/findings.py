@@ -39,6 +39,7 @@ def add_spans(
             Span.objects.filter(pk=parts[0]).update(**fields)  # a growing bar keeps its id
             Span.objects.filter(pk__in=parts[1:]).delete()
     Span.objects.bulk_create(fresh)
+    recording.note_new_spans()
 
 
 def clear_earlier(
@@ -49,6 +50,7 @@ def clear_earlier(
     earlier = earlier.filter(end_ts__gt=start_ts, start_ts__lt=end_ts)
     earlier.filter(end_ts__lte=end_ts + TOUCH_S).delete()
     earlier.update(start_ts=end_ts, found_start_ts=end_ts)
+    recording.note_new_spans()
 
 
 def add_coverage(recording: Recording, heard: Sequence[Interval]) -> None:

@@ -4,7 +4,7 @@ Fields named `*_ts` hold Unix seconds on the server's clock.
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -39,13 +39,18 @@ def personal() -> Iterator[None]:
         _is_personal.reset(before)
 
 
-def _discreet(sense: str) -> Any:
+def _discreet(hidden: Callable[[], Q]) -> Any:
     class Discreet(models.Manager):
         def get_queryset(self) -> Any:
             rows = super().get_queryset()
-            return rows if _is_personal.get() else rows.exclude(**{sense: MOTION})
+            return rows if _is_personal.get() else rows.exclude(hidden())
 
     return ScopedManager(Discreet, project="project")
+
+
+def of_recordings(**which: Any) -> Q:
+    """With no join, so that spans can be counted from their index alone."""
+    return Q(recording__in=Recording._base_manager.filter(**which).values("pk"))
 
 
 def overlapping(start_ts: float, end_ts: float) -> Q:
@@ -87,7 +92,7 @@ class Stored(InProject):
     start_ts = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects: ClassVar[models.Manager[Self]] = _discreet("sense")
+    objects: ClassVar[models.Manager[Self]] = _discreet(lambda: Q(sense=MOTION))
 
     class Meta:
         abstract = True
@@ -124,12 +129,22 @@ class Recording(Stored):
     start_origin = models.CharField(max_length=10, choices=Origin, blank=True)
     suggested_start_ts = models.FloatField(null=True)
     clock_offset_s = models.FloatField(default=0, help_text="Server's clock minus the device's.")
+    revision = models.UUIDField(default=uuid.uuid4, help_text="New at each change to its spans.")
     is_emptied = models.BooleanField(default=False, help_text="Its sound is gone, by retention.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ["-pk"]
-        indexes = [models.Index(fields=["project", "start_ts"])]
+        indexes = [
+            models.Index(fields=["project", "start_ts"]),
+            models.Index(fields=["sense"]),
+            models.Index(fields=["id"], condition=Q(is_practice=True), name="practices"),
+        ]
+
+    def note_new_spans(self) -> None:
+        """In the transaction that changes them, or charts will go on showing the old."""
+        self.revision = uuid.uuid4()
+        Recording._base_manager.filter(pk=self.pk).update(revision=self.revision)
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -306,11 +321,16 @@ class Span(Timed):
     decided_by = models.CharField(max_length=254, blank=True)
     decided_at = models.DateTimeField(null=True)
 
-    objects: ClassVar[models.Manager[Self]] = _discreet("recording__sense")
+    objects: ClassVar[models.Manager[Self]] = _discreet(lambda: of_recordings(sense=MOTION))
 
     class Meta(Timed.Meta):
         indexes = [
-            *Timed.Meta.indexes,
+            # It holds all that a list is filtered by.
+            models.Index(
+                fields=["project", "start_ts", "id", "end_ts", "recording", "label", "decision"],
+                name="listed",
+            ),
+            models.Index(fields=["recording", "end_ts"]),
             models.Index(fields=["project"], condition=Q(decided_at__isnull=False), name="decided"),
         ]
 

@@ -144,6 +144,7 @@ def _shift(recording: Recording, by_s: float) -> None:
         (Span.objects.filter(recording=recording), (*edges, "found_start_ts", "found_end_ts")),
     ):
         rows.update(**{name: F(name) + by_s for name in names})
+    recording.note_new_spans()
     for alert in Alert.objects.filter(source=recording.source):
         start_ts, end_ts = alert.start_ts + by_s, alert.end_ts + by_s
         alerts.revise(alert, **evidence(recording, start_ts, end_ts))

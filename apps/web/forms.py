@@ -112,5 +112,9 @@ def act(
     )
 
 
-def paginate(request: HttpRequest, rows: Any, size: int = 25) -> Page:
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+def paginate(request: HttpRequest, rows: Any, size: int = 25, count: int | None = None) -> Page:
+    """With their `count`, if that is known already."""
+    paginator = Paginator(rows, size)
+    if count is not None:
+        paginator.count = count
+    return paginator.get_page(request.GET.get("page"))

@@ -5,7 +5,8 @@ const ROW_PX = isTouch ? 44 : 30;
 const LEAST_BAR_PX = isTouch ? 12 : 5;
 const AXIS_PX = 28;
 
-const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const tokens = new Map(); // looked up once for each drawing, and not for each of its bars
+const token = (name) => tokens.get(name) ?? tokens.set(name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()).get(name);
 const colour = (label) => token(`activity-${label}`) || token("activity");
 const spoken = (label) => label[0].toUpperCase() + label.slice(1).replaceAll("_", " ");
 // Plotly reads tags in any text that it is given.
@@ -67,6 +68,7 @@ function activityBars(lanes, leastS, selected, clock) {
 }
 
 export function draw(element, timeline, { clock, selected, isMarking }) {
+  tokens.clear();
   const lanes = lay(timeline.lanes);
   const rows = (lanes.at(-1)?.bottom ?? 0) + 1;
   const isNarrow = element.clientWidth < 600;

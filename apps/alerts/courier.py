@@ -42,7 +42,7 @@ class Courier:
 
     def run(self, stopping: threading.Event) -> None:
         """As it stops it turns the sirens off, since nothing would be left to."""
-        is_eldest = False
+        is_eldest = not _whatever_happens(processes.alive("courier").exists)
         patience.give_up_soon()
         while not stopping.wait(TICK_S):
             self.tick(is_eldest := bool(_whatever_happens(partial(processes.is_eldest, "courier"))))

@@ -21,6 +21,7 @@ OWN = {
     *("sense", "kind", "source", "subject", "link", "sound", "task", "transport", "condition"),
     *("announced", "digest", "password", "email", "phone", "chain", "evidence", "decided_on"),
     *("sealed", "sealed_key", "sha256", "given_sha256", "kept_sha256", "key", "slug"),
+    *("stored_as", "identity", "key_print"),
     *("sitemodel.place", "delivery.address", "example.problem"),
 }
 

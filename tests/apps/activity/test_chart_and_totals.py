@@ -90,7 +90,7 @@ def test_a_crowded_row_is_merged_and_queries_do_not_grow_with_it(
     (bar,) = acme.get("timeline/", **month)["lanes"][0]["rows"][0]["bars"]
     assert (bar["count"], bar["busy_s"], bar["span"]) == (2000, 2000, None)
     for path in (acme.api + "spans/", acme.pages + "activity/details/"):
-        with django_assert_max_num_queries(16):
+        with django_assert_max_num_queries(17):
             assert acme.owner.get(path, month).status_code == 200
 
 

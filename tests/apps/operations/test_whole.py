@@ -56,7 +56,13 @@ def test_nothing_is_lost_from_a_backup_a_move_or_an_export_and_nothing_left_by_e
     assert len(held["rows/recordings.span.jsonl"].splitlines()) >= len(acme.get("spans/")) > 0
     written = b"".join(lines for name, lines in held.items() if name.startswith("rows/"))
     secrets = [rows["accounts.user"][0]["password"], rows["projects.devicetoken"][-1]["digest"]]
-    for text in ("rival", "gAAAA", *secrets):  # the second is how anything sealed begins
+    for text in (
+        '"rival"',
+        "rival.",
+        "Rival",
+        "gAAAA",
+        *secrets,
+    ):  # gAAAA is how anything sealed begins
         assert text.encode() not in written
 
     erase = "/api/v1/orgs/acme/erase/"

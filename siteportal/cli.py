@@ -25,6 +25,7 @@ _ONLY_FOR = {
     **dict.fromkeys(("method", "leave_out", "size"), ("tools",)),
     "thorough": ("sound", "motion", "tools", "excavation"),
     "zone": ("excavation",),
+    "slim": ("sound",),
 }
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -173,6 +174,7 @@ def analyze(
 @click.option("--from", "start", help="A model's folder, or `pretrained`. Default: the starter.")
 @click.option("--steps", type=click.IntRange(1), help="Fewer is quicker and less accurate.")
 @click.option("--thorough", is_flag=True, help="Retrain the network itself: slow, and may forget.")
+@click.option("--slim", is_flag=True, help="Only distil the network into a quicker one.")
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
 @click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
 @click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")
@@ -198,7 +200,7 @@ def train(
     with printing.Progress() as progress:
         described = cards.read_about(about) if about else None
         model = training.train(folders, out, parent, progress, about=described, **how)
-    if model.card.figures:
+    if "test" in model.card.figures and not how.get("slim"):
         click.echo(printing.figures(model.card.figures["test"]))
     click.echo(f"Wrote {model.card.version} to {out}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from ml.teaching.adapter import Adapter, Place
 
 PLACE = Place()
 AUDIOSET_CLASSES = 527
+RANKS = {2: 24, 3: 32, 5: 64, 6: 64}  # of each block's convolution, once it is slimmed
 _FLOOR = 1e-8
 _WIDTH = 128
 _LOWER = 5  # the first three blocks, with their pools: four fifths of the work
@@ -40,8 +42,7 @@ class L4Pool(nn.Module):
         self.size = (time, frequency)
 
     def forward(self, x: Tensor) -> Tensor:
-        squared = x * x
-        mean = functional.avg_pool2d(squared * squared, self.size).float()
+        mean = functional.avg_pool2d(x.pow(2).pow(2), self.size).float()
         return (mean * (self.size[0] * self.size[1]) + 1e-12).sqrt().sqrt()
 
 
@@ -72,13 +73,26 @@ class Crnn(nn.Module):
         for parameter in (*self.beats_to_gru.parameters(), *self.beats_to_head.parameters()):
             nn.init.zeros_(parameter)
 
+    def slimmed(self) -> Crnn:
+        """Each 3 by 3 convolution gives way to a narrow one in time, and then one in pitch."""
+        for at, rank in RANKS.items():
+            block: Any = self.features[at]
+            block[1] = nn.Sequential(
+                nn.Conv2d(block[0].num_features, rank, (3, 1), padding=(1, 0), bias=False),
+                nn.Conv2d(rank, _WIDTH, (1, 3), padding=(0, 1), bias=False),
+            )
+        return self
+
+    def levels(self, mel_power: Tensor) -> Tensor:
+        unheard = (0, features.BANDS - features.HEARD_BANDS)
+        return torch.log(functional.pad(mel_power, unheard) + _FLOOR)[:, None]
+
     def lower_parameters(self) -> Iterator[nn.Parameter]:
         return self.features[:_LOWER].parameters()
 
     def lower(self, mel_power: Tensor) -> Tensor:
         """(batch, 4 x frames, 54) -> what `upper` takes. Kept apart so that it can be cached."""
-        unheard = (0, features.BANDS - features.HEARD_BANDS)
-        x = torch.log(functional.pad(mel_power, unheard) + _FLOOR)[:, None]
+        x = self.levels(mel_power)
         if not self.shape.cnn:  # pairs of spectra, averaged, go straight to the GRU
             return functional.avg_pool2d(self.features[0][0](x), (2, 1))  # type: ignore[index]
         with _quick(x):

@@ -9,7 +9,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak soak-cameras load busy-month walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -53,8 +53,11 @@ fuzz: .venv/installed-dev  ## Each of our parsers, for a minute
 	$(PIP) -e '.[fuzz]'
 	$(BIN)/python -m benchmarks.fuzz $(ARGS)
 
-busy-month: .venv/installed-dev  ## Pages and API calls, timed with a busy month stored
-	$(BIN)/pytest -s benchmarks/busy_site.py
+million: .venv/installed-dev browser  ## Every page and list, with a million spans stored
+	$(BIN)/pytest -s benchmarks/million_spans.py
+
+many-alerts: .venv/installed-dev  ## The pages and lists of alerts, with years of them stored
+	$(BIN)/pytest -s benchmarks/many_alerts.py
 
 walls: .venv/installed-dev  ## 200 walls, from import to the ZIP of their signed reports
 	$(BIN)/pytest -s benchmarks/many_walls.py

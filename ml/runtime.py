@@ -33,10 +33,16 @@ _EXPORT_FORMAT = 2  # raise it when exports change, or a cached one would be use
 
 class Session:
     def __init__(
-        self, onnx: bytes | Path, threads: int = 1, at_once: int = 1, batch: int = 1
+        self,
+        onnx: bytes | Path,
+        threads: int = 1,
+        at_once: int = 1,
+        batch: int = 1,
+        is_half: bool = False,
     ) -> None:
-        """`batch` is what suits a CPU: one, unless the examples are tiny."""
-        self._engine, size = _engine(onnx, threads, at_once, batch)
+        """`batch` is what suits a CPU: one, unless the examples are tiny. `is_half` lets a GPU
+        work in half precision, which suits networks for pictures."""
+        self._engine, size = _engine(onnx, threads, at_once, batch, is_half)
         self.batches = Halving(size)
 
     def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
@@ -64,12 +70,16 @@ def _stacked(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.ascontiguousarray(np.array(arrays) if arrays[1:] else arrays[0][None])
 
 
-def _engine(onnx: bytes | Path, threads: int, at_once: int, batch: int) -> tuple[Engine, int]:
+def _engine(
+    onnx: bytes | Path, threads: int, at_once: int, batch: int, is_half: bool
+) -> tuple[Engine, int]:
     """With its first size of batch. A file is in a format that only OpenVINO reads."""
     if isinstance(onnx, bytes) and devices.is_cuda():
         from ml.engines import onnx_runtime
 
-        return onnx_runtime.Engine(onnx), max(batch, GPU_BATCH)
+        return onnx_runtime.Engine(onnx_runtime.halved(onnx) if is_half else onnx), max(
+            batch, GPU_BATCH
+        )
     from ml.engines import open_vino
 
     return open_vino.Engine(onnx, threads, at_once, batch), batch

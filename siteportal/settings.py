@@ -42,6 +42,7 @@ METRICS_TOKEN = env.str("SITEPORTAL_METRICS_TOKEN", "")
 
 DATABASE_URL, REDIS_URL = env.str("DATABASE_URL", ""), env.str("REDIS_URL", "")
 S3_URL = env.str("SITEPORTAL_S3_URL", "")
+S3_TRIES = 2  # a camera or a page must not wait on it
 
 CHUNK_BYTES = 8 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = CHUNK_BYTES

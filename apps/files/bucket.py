@@ -29,7 +29,6 @@ _TAILS = "@tails/"
 _CONFIG = Config(
     connect_timeout=2,
     read_timeout=10,
-    retries={"mode": "standard", "total_max_attempts": 2},
     max_pool_connections=40,
     # Many stores other than Amazon's refuse the newer checksums.
     request_checksum_calculation="when_required",
@@ -38,7 +37,7 @@ _CONFIG = Config(
 
 
 class Bucket:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, tries: int = 1) -> None:
         parts = urlsplit(url)
         self.name, self.trouble = parts.path.strip("/"), ""
         self.client = boto3.session.Session().client(
@@ -47,7 +46,7 @@ class Bucket:
             aws_access_key_id=parts.username and unquote(parts.username),
             aws_secret_access_key=parts.password and unquote(parts.password),
             region_name=parse_qs(parts.query).get("region", ["us-east-1"])[0],
-            config=_CONFIG,
+            config=_CONFIG.merge(Config(retries={"mode": "standard", "total_max_attempts": tries})),
         )
 
     def make(self) -> None:

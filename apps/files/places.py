@@ -21,7 +21,7 @@ _PART_BYTES = 2**20
 
 def store() -> Disk | Bucket:
     if settings.S3_URL:
-        return import_module("apps.files.bucket").at(settings.S3_URL)
+        return import_module("apps.files.bucket").at(settings.S3_URL, settings.S3_TRIES)
     return Disk(Path(settings.MEDIA_ROOT))
 
 

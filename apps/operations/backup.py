@@ -26,10 +26,12 @@ from apps.uptime.models import Portal
 ABOUT, ROWS, FILES, KEYS = "about.json", "rows/", "files/", "keys/"
 _PASSING = ("jobs.process", "files.hold")  # true only of the running installation
 _HELD_S = 120
+PATIENT_TRIES = 8  # of each call to the store: among a million files, some will fail twice
 
 
 def write(file: IO[bytes], passphrase: str) -> dict[str, int]:
     """Returns how many rows and files it holds, and how many files were listed."""
+    settings.S3_TRIES = PATIENT_TRIES
     counts = {"rows": 0, "files": 0, "listed": 0}
     with _nothing_deleted(), vault.writing(file, passphrase) as archive:
         with _one_moment():

@@ -25,6 +25,7 @@ _UNFINISHED = Place("restoring")  # so that a restore that broke off can be run 
 
 def read(file: IO[bytes], passphrase: str, take_key: Callable[[str], None]) -> dict[str, int]:
     """Returns how many rows and files it held. The rows count only once all of it has been read."""
+    settings.S3_TRIES = backup.PATIENT_TRIES
     database.check_is_ours()
     if database.has_people():
         raise BadInputError("There is a portal here already. Restore into an empty one.")

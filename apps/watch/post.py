@@ -24,7 +24,7 @@ from apps.zones import evidence, incidents, ledger
 from apps.zones.ledger import Ledger
 from ml.detection.boxes import Boxes, Pixels
 from ml.errors import BadInputError
-from ml.excavation import guard, scene, zones
+from ml.excavation import guard, scene, spotting, zones
 from ml.excavation.health import Health
 from ml.excavation.rules import Incident
 from ml.media import pictures, video
@@ -93,7 +93,7 @@ class Post:
         assert self.feed.newest and self.feed.stream
         (taken_ts, frame), self.stream = self.feed.newest, self.feed.stream
         self.looked_ts, self.due_ts = taken_ts, max(self.due_ts + scene.EVERY_S, time.time())
-        pixels = video.upright(frame, scene.LONGEST_PX)
+        pixels = video.upright(frame, spotting.LONGEST_PX)
         was, self.condition = self.condition, self.health.see(taken_ts, pixels)
         self.guard.rezone(zones.widened(self.zones) if self.health.is_elsewhere else self.zones)
         sight = self.guard.see(taken_ts, pixels, partial(video.upright, frame))

@@ -75,7 +75,8 @@ def feet(xyxy: Floats) -> Floats:
 
 
 def areas(xyxy: Floats) -> Floats:
-    return sizes(xyxy).clip(0).prod(-1)
+    sides = np.maximum(sizes(xyxy), 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def around(xyxy: Floats) -> Floats:
@@ -93,7 +94,8 @@ def shared(these: Floats, those: Floats) -> Floats:
     """(n, 4) and (m, 4) -> the area that each pair has in common, (n, m)"""
     low = np.maximum(these[:, None, :2], those[None, :, :2])
     high = np.minimum(these[:, None, 2:], those[None, :, 2:])
-    return (high - low).clip(0).prod(-1)
+    sides = np.maximum(high - low, 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def inside(these: Floats, those: Floats) -> Floats:

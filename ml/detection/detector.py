@@ -26,7 +26,7 @@ class Detector:
     def __init__(
         self, onnx: bytes, labels: Sequence[str], rivals: Sequence[str] = (), at_once: int = 1
     ) -> None:
-        self.session = runtime.Session(onnx, at_once=at_once)
+        self.session = runtime.Session(onnx, at_once=at_once, is_half=True)
         self.labels, self.rivals = np.array(labels), rivals
         self.is_rival = np.isin(self.labels, rivals)
 

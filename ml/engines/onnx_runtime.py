@@ -55,6 +55,14 @@ class Engine:
             raise
 
 
+def halved(onnx: bytes) -> bytes:
+    """The same model in half precision, which takes and gives what it did."""
+    from onnx import load_from_string
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    return convert_float_to_float16(load_from_string(onnx), keep_io_types=True).SerializeToString()
+
+
 @cache
 def _load_libraries() -> None:
     """Those that pip installed lie where the linker does not look."""

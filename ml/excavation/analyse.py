@@ -8,7 +8,7 @@ from typing import Any
 
 from ml import spans
 from ml.cards import Model
-from ml.excavation import guard, scene
+from ml.excavation import guard, scene, spotting
 from ml.excavation.guard import Sight
 from ml.excavation.rules import Incident
 from ml.excavation.zones import WHOLE_PICTURE, Outline, Zone
@@ -19,7 +19,7 @@ def sights(frames: Iterable[video.Timed], model: Model, zones: Sequence[Zone]) -
     watch = guard.Guard(guard.eyes(model), zones)
     for time_s, frame in video.thinned(frames, scene.EVERY_S):
         view = partial(video.upright, frame)
-        yield watch.see(time_s, view(scene.LONGEST_PX), view)
+        yield watch.see(time_s, view(spotting.LONGEST_PX), view)
 
 
 def analyse_file(

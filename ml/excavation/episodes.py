@@ -12,7 +12,7 @@ from numpy.random import Generator
 from ml.detection import boxes
 from ml.detection.boxes import Floats, Pixels
 from ml.detection.detector import Detector
-from ml.excavation import scene
+from ml.excavation import scene, spotting
 from ml.excavation.classes import WHOLE
 from ml.excavation.pictures import Backdrops, any_rig
 from ml.simulate import footage, machines, raster
@@ -21,8 +21,8 @@ from ml.simulate.machines import Rig
 from ml.simulate.motions import HARMLESS, Routine
 from ml.spans import Interval
 
-_LOOK_SIZE = (scene.LONGEST_PX, scene.LONGEST_PX * 9 // 16)
-SIZE = (scene.MOST_ZOOM * _LOOK_SIZE[0], scene.MOST_ZOOM * _LOOK_SIZE[1])  # of rendered video
+_LOOK_SIZE = (spotting.LONGEST_PX, spotting.LONGEST_PX * 9 // 16)
+SIZE = (spotting.MOST_ZOOM * _LOOK_SIZE[0], spotting.MOST_ZOOM * _LOOK_SIZE[1])  # of rendered video
 _LENGTH_S = 30
 LOOKS = round(_LENGTH_S / scene.EVERY_S)
 
@@ -56,7 +56,7 @@ def filmed(number: int, detector: Detector, rigs: Sequence[Rig], backdrops: Back
     truth, watched = true_boxes(film, np.zeros(3)), scene.Scene(detector, None)
     said = np.zeros_like(truth)
     for look, view in enumerate(views):
-        watched.see(look * scene.EVERY_S, view(scene.LONGEST_PX), view)
+        watched.see(look * scene.EVERY_S, view(spotting.LONGEST_PX), view)
         newest = [track.looks[-1] for track in watched.machines]
         rows = [each.rows for each in newest if each.time_s == look * scene.EVERY_S]
         said[look] = max(rows, key=lambda its: its[:, 4].sum(), default=0)
@@ -65,7 +65,7 @@ def filmed(number: int, detector: Detector, rigs: Sequence[Rig], backdrops: Back
 
 def shot(
     number: int, rigs: Sequence[Rig], backdrops: Backdrops
-) -> tuple[Footage, Iterator[scene.View]]:
+) -> tuple[Footage, Iterator[spotting.View]]:
     """One in four is by a camera with few pixels."""
     rng = np.random.default_rng([0, number])
     film = _film(rng, any_rig(rng, rigs), False)

@@ -14,7 +14,7 @@ from ml.detection.scoring import average_precision
 from ml.excavation import trials
 from ml.excavation.classes import FAMILIES, PARTS, POSTURES
 from ml.excavation.pictures import Backdrops
-from ml.excavation.scene import LONGEST_PX
+from ml.excavation.spotting import LONGEST_PX
 from ml.simulate import machines
 
 

@@ -11,7 +11,8 @@ from ml.detection.detector import Detector
 from ml.excavation.boosting import Forest
 from ml.excavation.classes import ACTIVITIES, MACHINE
 from ml.excavation.rules import Incident, Rule
-from ml.excavation.scene import Cue, Scene, View
+from ml.excavation.scene import Cue, Scene
+from ml.excavation.spotting import View
 from ml.excavation.zones import Zone
 from ml.spans import Span
 
@@ -57,7 +58,7 @@ class Guard:
 
     def switch(self, eyes: Eyes) -> None:
         """What it is following, and its incidents, go on."""
-        self.eyes, self.scene.detector, self.scene.action = eyes, eyes.detector, eyes.action
+        self.eyes, self.scene.spotter.detector, self.scene.action = eyes, eyes.detector, eyes.action
 
     def rezone(self, zones: Sequence[Zone]) -> None:
         """A zone that is only redrawn keeps its incidents."""
@@ -68,7 +69,7 @@ class Guard:
 
     def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> Sight:
         cues = self.scene.see(time_s, pixels, view)
-        found = self.scene.found
+        found = self.scene.spotter.found
         shown = found[(found.scores >= self.eyes.least_score) & (found.labels != MACHINE)]
         return Sight(
             time_s,

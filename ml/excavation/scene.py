@@ -1,13 +1,12 @@
 """From a camera's pictures to what each machine and worker is doing, and where."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ml.detection import boxes
-from ml.detection.boxes import Boxes, Floats, Pixels
+from ml.detection.boxes import Floats, Pixels
 from ml.detection.detector import Detector
 from ml.excavation import features, tracking
 from ml.excavation.boosting import Forest
@@ -19,26 +18,18 @@ from ml.excavation.classes import (
     FAMILIES,
     FOREARM,
     POSTURES,
-    ROWS,
     UPPER_ARM,
     WHEELBASE,
     WHOLE,
 )
+from ml.excavation.spotting import SHRINK, Spotter, View
 from ml.excavation.tracking import Look, Track
 
-LONGEST_PX = 512
 EVERY_S = 0.5
-STILL_FOR_S = 2.4  # so that, at one look in EVERY_S, no zone goes 3 s without the detector
-_SHRINK = 2  # change is looked for in a smaller picture
-_CHANGE = 12  # levels, in any colour
 _ARM = [UPPER_ARM, FOREARM, BUCKET, BREAKER]
 _WORKERS = FAMILIES[1]
 _UNMISTAKABLE = 0.6
 _PAUSED, _BITES = 0.3, 0.3
-_PLAIN_PX = 170  # the side of a square as large as a machine whose parts are easy to place
-_LEAST_ZOOM, MOST_ZOOM, _CLOSER_LOOKS = 1.35, 2, 2
-
-View = Callable[[int], Pixels]  # one frame, with that many pixels on its longest side
 
 
 @dataclass(frozen=True)
@@ -54,26 +45,13 @@ class Cue:
 
 class Scene:
     def __init__(self, detector: Detector, action: Forest | None) -> None:
-        self.detector, self.action = detector, action
+        self.spotter, self.action = Spotter(detector), action
         self.machines: list[Track] = []
         self.workers: list[Track] = []
-        self.found = Boxes()  # in pixels
-        self.detected_s = -np.inf
-        self.detected: Pixels | None = None  # the small picture that `found` is from
 
     def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> list[Cue]:
-        """`pixels` is LONGEST_PX long, and `view` may show more. A still scene keeps its boxes."""
-        small = cv2.resize(
-            pixels, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA
-        )
-        small = cv2.blur(small, (2, 2))
-        is_new = self.detected is None or self.detected.shape != small.shape
-        before = small if self.detected is None or is_new else self.detected
-        red, green, blue = cv2.split(cv2.absdiff(small, before))
-        changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
-        if is_new or changed.sum() >= 6 or time_s - self.detected_s >= STILL_FOR_S:
-            self.found = detect(self.detector, pixels, view)
-            self.detected, self.detected_s = small, time_s
+        """`pixels` is LONGEST_PX long, and `view` may show more."""
+        changed = self.spotter.see(time_s, pixels, view)
         return self.cues(time_s, changed, np.array(pixels.shape[1::-1]))
 
     def cues(self, time_s: float, changed: Pixels, size: Floats) -> list[Cue]:
@@ -92,10 +70,10 @@ class Scene:
     def _machine_cues(
         self, time_s: float, changed: Pixels
     ) -> Iterator[tuple[Track, str, float, Floats]]:
-        wholes = tracking.machines(self.found, self.machines)
+        wholes = tracking.machines(self.spotter.found, self.machines)
         seen, unseen = tracking.follow(self.machines, wholes, time_s)
         self.machines = seen + unseen
-        for track, rows in zip(seen, tracking.parts_of(seen, self.found), strict=True):
+        for track, rows in zip(seen, tracking.parts_of(seen, self.spotter.found), strict=True):
             arm = rows[_ARM] if rows[_ARM, 4].any() else rows[[WHOLE]]
             track.add(Look(time_s, rows, _stirs(arm, _without(changed, self.workers, track))))
             track.contact = ground_contact(track)
@@ -111,7 +89,7 @@ class Scene:
     def _worker_cues(
         self, time_s: float, changed: Pixels
     ) -> Iterator[tuple[Track, str, float, Floats]]:
-        people = self.found.of(_WORKERS)
+        people = self.spotter.found.of(_WORKERS)
         seen, unseen = tracking.follow(self.workers, people.xyxy, time_s)
         self.workers = seen + unseen
         for track, box, label, score in zip(seen, *vars(people).values(), strict=True):
@@ -133,28 +111,6 @@ class Scene:
                 yield track, str(label), float(score * is_so[label]), boxes.feet(box)
 
 
-def detect(detector: Detector, pixels: Pixels, view: View | None) -> Boxes:
-    """A small machine gets a second, closer look, which places its parts much better."""
-    found = first = detector.look(pixels, LONGEST_PX, tracking.FAINT)
-    wholes = tracking.machines(found)
-    zooms = np.minimum(_PLAIN_PX / np.sqrt(boxes.areas(wholes)), MOST_ZOOM)
-    if not len(small := np.flatnonzero(zooms >= _LEAST_ZOOM)[:_CLOSER_LOOKS]):
-        return found
-    sharp = view(MOST_ZOOM * LONGEST_PX) if view else pixels
-    finer = max(sharp.shape) / max(pixels.shape)
-    for box, zoom in zip(wholes[small], zooms[small], strict=True):
-        half = np.maximum(boxes.sizes(box) / 2 + 20, 48)
-        window = np.tile(boxes.centres(box), 2) + np.concatenate([-half, half])
-        x1, y1, x2, y2 = (window * finer).clip(0, sharp.shape[1::-1] * 2).astype(int).tolist()
-        longest_px = round(max(x2 - x1, y2 - y1) * zoom / finer)
-        closer = detector.look(sharp[y1:y2, x1:x2], longest_px, tracking.FAINT).of(ROWS)
-        is_within = boxes.inside(found.xyxy, window[None])[:, 0] > 0.8
-        others = found[~(is_within & np.isin(found.labels, ROWS))]
-        found = boxes.joined([others, closer.moved(shift=(x1, y1)).moved(1 / finer)])
-    found = found[np.argsort(-found.scores)]
-    return found if len(tracking.machines(found)) else first
-
-
 def _doings(track: Track, action: Forest, shape: tuple[int, ...]) -> dict[str, float]:
     """Boxes tremble even on a parked machine, so its pixels must have changed too."""
     recent = track.since(track.looks[-1].time_s - 4)
@@ -167,7 +123,7 @@ def _doings(track: Track, action: Forest, shape: tuple[int, ...]) -> dict[str, f
     has_arm = scores[[UPPER_ARM, FOREARM]].max() >= 0.1
     best = np.max([look.rows[:, 4] for look in track.looks], 0)
     is_machine = (best >= 0.35).sum() >= 2
-    edges = np.concatenate([track.box[:2], np.multiply(shape[::-1], _SHRINK) - track.box[2:]])
+    edges = np.concatenate([track.box[:2], np.multiply(shape[::-1], SHRINK) - track.box[2:]])
     is_whole = best[WHOLE] >= 0.5 and edges.min() > 8
     is_busy = np.mean([look.is_stirring for look in recent]) >= 0.75 and _arm_travels(window[0])
     is_untold = is_machine and is_busy and not (is_whole or (has_body and has_arm))
@@ -219,7 +175,7 @@ def _pair(two: Floats) -> tuple[float, float]:
 
 
 def _stirs(rows: Floats, changed: Pixels) -> bool:
-    for x1, y1, x2, y2 in (rows[rows[:, 4] > 0, :4] / _SHRINK).round().astype(int):
+    for x1, y1, x2, y2 in (rows[rows[:, 4] > 0, :4] / SHRINK).round().astype(int):
         if (within := changed[y1:y2, x1:x2]).size and within.mean() > 0.015:
             return True
     return False
@@ -231,7 +187,7 @@ def _without(changed: Pixels, workers: list[Track], machine: Track) -> Pixels:
     left = changed.copy()
     for box in (w.box for w in workers if boxes.areas(w.box) < boxes.areas(machine.box) / 12):
         room = boxes.sizes(box)[1] * np.array([-0.6, -0.15, 0.6, 0.15])  # where they have just been
-        x1, y1, x2, y2 = ((box + room) / _SHRINK).clip(0).round().astype(int)
+        x1, y1, x2, y2 = ((box + room) / SHRINK).clip(0).round().astype(int)
         left[y1:y2, x1:x2] = False
     return left
 

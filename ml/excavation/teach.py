@@ -12,7 +12,7 @@ from ml.detection import boxes, fit, network, samples
 from ml.detection import teach as detector
 from ml.detection.datasets import Photo, Picture
 from ml.detection.detector import Detector
-from ml.excavation import scene, tracking
+from ml.excavation import spotting, tracking
 from ml.excavation.classes import FAMILIES
 from ml.excavation.pictures import Pictures
 from ml.simulate.machines import Rig
@@ -35,7 +35,7 @@ def teach(
     labels, steps = cards.extended(parent, added), steps or STEPS
     pictures, before = [photo.picture for photo in photos], Detector.of(parent)
     sights = [
-        (each, before.look(each.pixels, scene.LONGEST_PX, tracking.FAINT)) for each in pictures
+        (each, before.look(each.pixels, spotting.LONGEST_PX, tracking.FAINT)) for each in pictures
     ]
     source = partial(_tile, Pictures(pictures, rigs), sights)
     shown = {label for photo in photos for label in photo.labels}
@@ -58,7 +58,7 @@ def _tile(
     (picture, said), luck = sights[int(rng.integers(len(sights)))], rng.random()
     if luck < 0.2:
         return usual(rng, size)
-    scale = samples.between(rng, 0.6, 2.2) * scene.LONGEST_PX / max(picture.pixels.shape)
+    scale = samples.between(rng, 0.6, 2.2) * spotting.LONGEST_PX / max(picture.pixels.shape)
     things = boxes.joined([picture.boxes, said])
     if luck < 0.55 and len(things):
         centre = boxes.centres(things.xyxy[rng.integers(len(things))])

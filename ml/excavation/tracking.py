@@ -84,7 +84,7 @@ def parts_of(tracks: Sequence[Track], found: Boxes) -> Floats:
     before = np.array([t.looks[-1].rows if t.looks else rows[0] for t in tracks]).reshape(
         rows.shape
     )
-    for part, label in enumerate(ROWS):
+    for part, label in enumerate(ROWS if tracks else ()):
         its = found[(found.labels == label) & (found.scores >= FAINT)]
         within = boxes.inside(its.xyxy, boxes.grown(wholes, 0.15))
         fit = its.scores[:, None] * (within > 0.5) * (within + boxes.inside(its.xyxy, wholes))

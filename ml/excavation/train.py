@@ -15,7 +15,7 @@ from ml.detection.datasets import Photo
 from ml.detection.detector import Detector
 from ml.detection.teach import remembered
 from ml.errors import BadInputError
-from ml.excavation import action, evaluate, scene, teach
+from ml.excavation import action, evaluate, scene, spotting, teach
 from ml.excavation.classes import FAMILIES, LABELS, POSTURES
 from ml.excavation.pictures import Backdrops, Pictures, plausible
 from ml.simulate import machines
@@ -130,7 +130,7 @@ def finish(
         sense="excavation",
         labels=labels,
         needs_teaching=[label for label in LABELS if label not in labels],
-        input={"longest_px": scene.LONGEST_PX, "every_s": scene.EVERY_S},
+        input={"longest_px": spotting.LONGEST_PX, "every_s": scene.EVERY_S},
         network={"trunk": parent.card.network["trunk"] if parent else TRUNK, "rivals": POSTURES},
         thresholds={"box": 0.3},
         recipe={"steps": steps},

@@ -99,8 +99,8 @@ def upright(frame: VideoFrame, longest_px: int, enlarge: bool = True) -> Pixels:
     scale = longest_px / max(width, height)
     scale = scale if enlarge else min(scale, 1)
     width, height = (max(round(side * scale / 2) * 2, 2) for side in (width, height))
-    pixels = frame.reformat(round(width), height, "rgb24", interpolation="AREA").to_ndarray()
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+    scaled = frame.reformat(round(width), height, "rgb24", interpolation="AREA", threads=1)
+    return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), round(frame.rotation / 90)))
 
 
 def picked(container: InputContainer) -> VideoStream:

@@ -1,5 +1,6 @@
 """A fall: an impact, then stillness. Boosted trees tell it from a blow or a clap."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -64,7 +65,8 @@ def _part[Some: np.generic](
 
 
 def _unrest(values: NDArray[np.float32]) -> float:
-    return float(np.linalg.norm(values.std(0)))
+    apart = (values - values.sum(0) / len(values)).ravel()
+    return math.sqrt(apart @ apart / len(values))
 
 
 def _measured(values: NDArray[np.float32], size: NDArray[np.float32], at: int) -> list[Any]:

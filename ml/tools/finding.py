@@ -37,7 +37,9 @@ class Tool:
 class Finder:
     def __init__(self, model: cards.Model) -> None:
         self.detector, self.labels = Detector.of(model, THREADS), model.card.labels
-        self.classifier = runtime.Session(runtime.exported(model, "ml.tools.export"), 1, THREADS)
+        self.classifier = runtime.Session(
+            runtime.exported(model, "ml.tools.export"), 1, THREADS, is_half=True
+        )
 
     def in_photo(self, pixels: Pixels, least: float) -> list[Tool]:
         """At several sizes. A large one is also searched in tiles, for what is small in it."""

@@ -86,7 +86,9 @@ def agree(name, monkeypatch):
         [(rng.random(shape) * scales[kind] / n).astype(kind) for shape, kind in inputs]
         for n in (1, 3, 9)
     ]
-    together = list(runtime.Session(onnx).run_each(examples))
+    together = list(
+        runtime.Session(onnx, is_half=name in ("detection", "tools")).run_each(examples)
+    )
     monkeypatch.setattr(devices, "is_cuda", lambda: False)
     alone = list(runtime.Session(onnx).run_each(examples))
     for at in range(len(alone[0])):

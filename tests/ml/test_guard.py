@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from ml import cards
 from ml.detection import boxes
 from ml.detection.boxes import Boxes
-from ml.excavation import boosting, guard, health
+from ml.excavation import boosting, guard, health, spotting
 from ml.excavation.classes import MACHINE
 from ml.excavation.zones import Zone
 from ml.simulate import examples, machines, site
@@ -30,7 +31,7 @@ class Told:
 @pytest.fixture(autouse=True)
 def _no_closer_look(monkeypatch):
     """`Told` answers for the whole picture, whatever it is shown."""
-    monkeypatch.setattr("ml.excavation.scene._CLOSER_LOOKS", 0)
+    monkeypatch.setattr("ml.excavation.spotting._CLOSER_LOOKS", 0)
 
 
 def truth(film):
@@ -136,3 +137,30 @@ def test_stored_trees_tell_apart_what_they_were_fitted_to():
     y = (x[:, 0] * x[:, 1] > 0) ^ (rng.random(3000) < 0.02)
     forest = boosting.fit(x[:2500], y[:2500], np.arange(2500) >= 2000, 30)
     assert ((forest.chance(x[2500:]) > 0.5) == y[2500:]).mean() > 0.85
+
+
+class Bright:
+    """Finds each bright square in what it is shown."""
+
+    def __init__(self):
+        self.shown = []
+
+    def look(self, pixels, *_):
+        self.shown.append(pixels.shape[:2])
+        squares = ndimage.find_objects(ndimage.label(pixels[..., 0])[0])
+        corners = [[x.start, y.start, x.stop, y.stop] for y, x in squares]
+        return Boxes.certain(corners, ["worker_upright"] * len(corners))
+
+
+def test_only_what_moves_is_looked_at_yet_no_box_is_lost_cut_or_doubled():
+    spotter, whole_s = spotting.Spotter(eye := Bright()), []
+    for look in range(40):
+        squares = [[10 + 12 * look, 100, 22 + 12 * look, 130], [200, 135, 330, 250]]
+        pixels = np.zeros((288, 512, 3), np.uint8)
+        for x1, y1, x2, y2 in squares:
+            pixels[y1:y2, x1:x2] = 200
+        spotter.see(look / 2, pixels, None)
+        assert sorted(spotter.found.xyxy.tolist()) == sorted(squares)
+        whole_s += [look / 2] * (eye.shown[-1] == (288, 512))
+    assert set(np.diff(whole_s)) == {2.5}
+    assert np.median(np.prod(eye.shown, 1)) < 288 * 512 / 2

@@ -72,6 +72,10 @@ SAVED = {
     ),
     "past midnight": text("Time,x,y,z", lambda t, x, y, z: f"{at(t):%I:%M:%S.%f %p},{x},{y},{z}"),
     "day first": text("Date,x,y,z", lambda t, x, y, z: f"{at(t):%d/%m/%Y %H:%M:%S.%f},{x},{y},{z}"),
+    "no trailing zeros": text(
+        "Date,x,y,z",
+        lambda t, x, y, z: f"{at(t):%Y-%m-%d %H:%M}:{at(t).second + t % 1:g}Z,{x},{y},{z}",
+    ),
     "whole seconds": text(
         "Timestamp,x,y,z", lambda t, x, y, z: f"{at(t):%Y-%m-%dT%H:%M:%S}Z,{x},{y},{z}"
     ),
@@ -90,6 +94,18 @@ def test_however_it_is_saved_the_readings_are_the_same(tmp_path, how):
     stream = read(tmp_path, SAVED[how]).streams[0]
     assert (stream.kind, stream.fault) == ("acc", "")
     assert np.column_stack([stream.times_s, stream.values]) == pytest.approx(TABLE, abs=2e-4)
+
+
+def test_cells_spelt_another_way_far_down_a_file_are_still_read(tmp_path):
+    def row(t, x, y, z):
+        plain = f"{at(t):%Y-%m-%d %H:%M:%S.%f}"
+        if t < 500:
+            return f"{plain[:-4]},{x},{y},{z}"
+        return f"{plain.replace('-07-01', '-07-01' + ' ' * (int(t) % 4))}, {x}, {y}, {z}"
+
+    table = wrists.rows([("walk", 520)], 50)
+    stream = read(tmp_path, text("Date,x,y,z", row, table)).streams[0]
+    np.testing.assert_allclose(np.column_stack([stream.times_s, stream.values]), table, atol=2e-4)
 
 
 def test_a_start_is_given_only_if_it_is_certain(tmp_path):

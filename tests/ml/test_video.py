@@ -7,7 +7,7 @@ from PIL import Image
 from ml import cards
 from ml.detection import boxes
 from ml.errors import BadInputError
-from ml.excavation import episodes, guard, scene
+from ml.excavation import episodes, guard, spotting
 from ml.excavation.analyse import analyse_file
 from ml.excavation.classes import ROWS
 from ml.media import pictures, streams, video
@@ -84,7 +84,7 @@ def test_a_small_machines_parts_are_placed_from_the_cameras_own_pixels():
     film = replace(film, camera=replace(film.camera, focal=0.7))
     sharp = next(film.frames(rng, site.ground(rng, film.camera.size), 1))
     asked, detector = [], guard.eyes(cards.starter("excavation")).detector
-    found = scene.detect(
+    found = spotting.detect(
         detector, pictures.shrunk(sharp, 512), lambda px: asked.append(px) or sharp
     )
     truth = episodes.true_boxes(film, np.zeros(3))[0, :, :4]

@@ -115,7 +115,9 @@ def _unit(name: str, middle: float, step: float, stated_hz: float | None) -> str
 
 def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
     """Dates are few, so each is parsed once. The time of day is arithmetic."""
-    parts = pl.col(name).str.extract_groups(rf"^(.*?)[ T_]*{_OF_DAY}(.*)$").struct
+    minute_text, seconds = _minute_and_seconds(sheet, name)
+    runs = rows.select(minute_text.rle().alias("run")).unnest("run")
+    parts = pl.col("value").str.extract_groups(rf"^(.*?)[ T_]*{_OF_DAY}(.*)$").struct
     hour, minute, second = (parts[at].cast(pl.Float64) for at in (1, 2, 3))
     after = parts[5].str.to_lowercase()
     hour = (
@@ -126,10 +128,12 @@ def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
     digits = parts[4].str.slice(1)  # after a colon they are whole milliseconds
     digits = pl.when(parts[4].str.starts_with(":")).then(digits.str.zfill(3)).otherwise(digits)
     fraction = ("0." + digits).cast(pl.Float64, strict=False).fill_null(0)
-    table = rows.select(
+    parsed = runs.select(
+        "len",
         day=(parts[0] + "|" + after.str.replace("[ap]m", "")).cast(pl.Categorical),
         of_day=3600 * hour.fill_null(0) + 60 * minute + second + fraction,
-    ).collect(engine="streaming")
+    )
+    table, rest = pl.collect_all([parsed, rows.select(seconds)], engine="streaming")
     days = table["day"].drop_nulls().unique(maintain_order=True).to_list()
     if len(days) > 50:
         raise BadInputError(f"The times in {sheet.name} lie on more than 50 dates.")
@@ -139,8 +143,24 @@ def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
         .cast(pl.String)
         .replace_strict(days, offsets, default=None, return_dtype=pl.Float64)
     )
-    times = (table["of_day"] + day_s).to_numpy().copy()
+    times = (table["of_day"] + day_s).to_numpy().repeat(table["len"].to_numpy())
+    times += rest.to_series().to_numpy()
     return Clock(name, "", _unwrapped(_unwrapped(times, _DAY_S), 3600), zero)
+
+
+def _minute_and_seconds(sheet: Sheet, name: str) -> tuple[pl.Expr, pl.Expr]:
+    """Seconds that stand where the last sampled cell has them are cut out and read as a number.
+    What is left is the same for a minute on end, so the slow pattern need read it only once."""
+    cell, last = pl.col(name), sheet.sample[name].drop_nulls()[-1]
+    if not (usual := re.search(r"(?<=:)\d\d\.\d+", last)):
+        return cell, pl.lit(0.0)
+    before, after = cell.str.head(usual.start()), cell.str.slice(usual.end())
+    seconds = cell.str.slice(usual.start(), len(usual[0])).cast(pl.Float64, strict=False)
+    is_usual = before.str.ends_with(":") & seconds.is_between(0, 61)
+    zeroed = pl.concat_str(before, pl.lit(re.sub(r"\d", "0", usual[0])), after)
+    return pl.when(is_usual).then(zeroed).otherwise(cell), pl.when(is_usual).then(
+        seconds
+    ).otherwise(0)
 
 
 def _days(days: list[str], heading: str) -> tuple[datetime | None, list[float]]:

@@ -181,10 +181,6 @@ def _readings(
     sheet: Sheet, triple: Triple, clock: Clock
 ) -> tuple[clocks.Seconds, streams.Readings]:
     """A row with a cell missing is left out. An empty row takes no time."""
-    axes = {
-        at: sheet.number(name).cast(pl.Float32)
-        for at, name in zip("xyz", triple.columns, strict=True)
-    }
     is_odd = pl.any_horizontal(
         sheet.number(name).is_null() & pl.col(name).cast(pl.String).str.contains(r"\d")
         for name in triple.columns
@@ -192,7 +188,7 @@ def _readings(
     if len(odd := sheet.sample.filter(is_odd)) > 5 + len(sheet.sample) / 50:
         cells = ", ".join(str(cell)[:30] for cell in odd.select(triple.columns).row(0))
         raise BadInputError(f"{sheet.name} has readings that are not plain numbers: {cells}")
-    table = sheet.rows.select(**axes).collect(engine="streaming")
+    table = sheet.numbers(triple.columns)
     if not clock.column:
         table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
     times_s, values = streams.ordered(clock.times_s[: len(table)], table.to_numpy(order="c"))

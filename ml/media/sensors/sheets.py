@@ -3,7 +3,7 @@
 import csv
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -54,6 +54,18 @@ class Sheet:
         is_grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([.,]\d*)?$")
         text = pl.when(is_grouped).then(text.str.replace_many({other: ""})).otherwise(text)
         return text.str.replace_many({",": "."}).cast(pl.Float64, strict=False)
+
+    def numbers(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Of every row, in single precision. Most files need none of `number`'s slow mending."""
+        cells = {str(at): pl.col(name) for at, name in enumerate(columns)}
+        plain = {at: cell.cast(pl.Float64, strict=False) for at, cell in cells.items()}
+        odd = pl.any_horizontal(plain[at].is_null() & x.is_not_null() for at, x in cells.items())
+        if self.decimal == "." and not self.sample.select(odd.any()).item():
+            quick = self.rows.select(**plain, odd=odd).cast({pl.Float64: pl.Float32})
+            if not (table := quick.collect(engine="streaming"))["odd"].any():
+                return table.drop("odd")
+        mended = {at: self.number(name) for at, name in zip(cells, columns, strict=True)}
+        return self.rows.select(**mended).cast(pl.Float32).collect(engine="streaming")
 
 
 @contextmanager
@@ -143,7 +155,7 @@ def _blocks(text: IO[str], name: str) -> Iterator[str]:
     while block := text.read(2**20) + text.readline(_LONGEST_LINE):
         if "\0" in block:  # a logger may reserve its room with zeros
             block = re.sub("\0+", "\0", block)
-        unended = len(block.rpartition("\n")[2]) + unended * ("\n" not in block)
+        unended = len(block) - 1 - block.rfind("\n") + unended * ("\n" not in block)
         if unended >= _LONGEST_LINE:
             raise BadInputError(f"{name} has a line of more than {_LONGEST_LINE:,} characters.")
         if (count := count + block.count("\n")) > 2 * MAX_ROWS:  # every other one may be empty

@@ -78,6 +78,21 @@ def test_exports_keep_text_as_text_and_unknown_apart_from_zero(acme):
     assert [(day["activity"], day["seconds"]) for day in days] == [("drilling", "3.0"), ("", "")]
 
 
+def test_a_chart_that_was_shown_follows_each_later_change(acme):
+    def shown():
+        lanes = acme.get("timeline/", start=ZERO, end=ZERO + 200)["lanes"]
+        return [(r["label"], b["start_ts"] - ZERO) for r in lanes[0]["rows"] for b in r["bars"]]
+
+    span = mark(acme, MONDAY_9AM, 5, 10)
+    assert shown() == [("drilling", 5)]
+    acme.call("patch", f"spans/{span['id']}/", label="welding")
+    assert shown() == [("welding", 5)]
+    acme.call("patch", f"recordings/{span['recording']}/", start=ZERO + 60)
+    assert shown() == [("welding", 65)]
+    acme.call("post", f"spans/{span['id']}/undo/", 204)
+    assert shown() == []
+
+
 def test_a_crowded_row_is_merged_and_queries_do_not_grow_with_it(
     acme, django_assert_max_num_queries
 ):

@@ -9,7 +9,7 @@ import pytest
 from apps.cameras.models import Camera
 from apps.watch import post, service
 from apps.zones import unwatched
-from ml.excavation import scene
+from ml.excavation import spotting
 from ml.media import video
 from tests.cameras import TRENCH
 
@@ -63,11 +63,11 @@ class Watch:
 @pytest.fixture(scope="session")
 def detect_once():
     """The same few pictures are shown again and again."""
-    found, detect = {}, scene.detect
+    found, detect = {}, spotting.detect
 
-    def remembering(detector, pixels, view):
-        if (key := hash(pixels.tobytes())) not in found:
-            found[key] = detect(detector, pixels, view)
+    def remembering(detector, pixels, view, windows=None):
+        if (key := (hash(pixels.tobytes()), str(windows))) not in found:
+            found[key] = detect(detector, pixels, view, windows)
         return found[key]
 
     return remembering
@@ -75,7 +75,7 @@ def detect_once():
 
 @pytest.fixture
 def watch(acme, clock, monkeypatch, caplog, detect_once):
-    monkeypatch.setattr(scene, "detect", detect_once)
+    monkeypatch.setattr(spotting, "detect", detect_once)
     yield lambda outline=TRENCH: Watch(acme, clock, monkeypatch, outline)
     assert "failed" not in "".join(r.message for r in caplog.get_records("call"))
 

@@ -1,0 +1,101 @@
+"""Every page and list of a running portal that holds a million spans: `make million`.
+
+They all lie in one month of one project, which is the hardest way to hold them.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tests.browser.conftest import browser  # noqa: F401
+from tests.running import Portal
+
+SPANS, AREAS, DAYS = int(os.environ.get("SPANS", 1_000_000)), 4, 30
+FIRST_TS, SHIFT_S, TRIES = 1_780_300_800, 10 * 3600, 20
+RANGES_S = {"hour": 3600, "day": 86_400, "month": DAYS * 86_400}
+RANGED = ("timeline/", "totals/", "spans/", "activity/details/")
+
+
+def fill() -> None:
+    from siteportal import datadir, launcher
+
+    launcher.load_django(datadir.chosen())
+    from django.db import connection, transaction
+
+    from apps.projects.models import Area, Project
+    from apps.projects.tenancy import inside
+    from apps.recordings import senses
+    from apps.recordings.models import Coverage, Recording
+
+    rng, each = np.random.default_rng(), -(-SPANS // (AREAS * DAYS))
+    insert = """INSERT INTO recordings_span (project_id, recording_id, label, start_ts, end_ts,
+        score, found_label, decision, decided_by)
+        VALUES (%s, %s, %s, %s, %s, 0.9, '', 'none', '')"""
+    with inside(project := Project.objects.get()), transaction.atomic():
+        areas = [Area.objects.create(project=project, name=f"Area {n}") for n in range(AREAS)]
+        for first in range(FIRST_TS, FIRST_TS + DAYS * 86_400, 86_400):
+            for area in areas:
+                its: dict[str, Any] = {"project": project, "start_ts": first}
+                day = Recording.objects.create(**its, name="day.wav", area=area, duration_s=SHIFT_S)
+                Coverage.objects.create(**its, recording=day, end_ts=first + SHIFT_S)
+                starts = np.sort(first + rng.uniform(0, SHIFT_S - 30, each))
+                found = (
+                    rng.choice(senses.labels("sound"), each),
+                    starts,
+                    starts + rng.uniform(1, 30, each),
+                )
+                rows = zip(*(column.tolist() for column in found), strict=True)
+                connection.cursor().executemany(insert, [(project.pk, day.pk, *x) for x in rows])
+
+
+def lists(portal: Portal, site: Any) -> list[str]:
+    """Each list in the API's schema that needs no id, and each page that the menus lead to."""
+    paths = site.get(f"{portal.url}/api/v1/schema/", params={"format": "json"}).json()["paths"]
+    own = (path.partition("{project}/")[2] for path, its in paths.items() if "get" in its)
+    calls = [path for path in own if re.fullmatch(r"[\w-]+/", path) and "export" not in path]
+    here = site.pages.removeprefix(portal.url)
+    menus = site.get(site.pages).text + site.get(site.pages + "teach/").text
+    pages = sorted({"", *re.findall(rf'href="{here}([\w/-]+/)"', menus), "activity/details/"})
+    return [str(site.base_url) + call for call in calls] + [site.pages + page for page in pages]
+
+
+def test_a_million_spans(tmp_path: Path, browser: Any) -> None:  # noqa: F811
+    with Portal(tmp_path) as portal, portal.new_project() as site:
+        env = os.environ | {"SITEPORTAL_DATA_DIR": str(tmp_path / "data")}
+        subprocess.run([sys.executable, "-m", "benchmarks.million_spans"], env=env, check=True)
+        rows = []
+        for url in lists(portal, site):
+            for name, seconds in RANGES_S.items() if url.endswith(RANGED) else [("", 0)]:
+                query = {"start": FIRST_TS, "end": FIRST_TS + seconds} if seconds else {}
+                first, *later = (site.get(url, params=query) for _ in range(TRIES + 1))
+                assert first.status_code < 500, url
+                took_ms = [1000 * each.elapsed.total_seconds() for each in (first, *later)]
+                rows.append(
+                    (np.percentile(took_ms[1:], 95), took_ms[0], first.status_code, url, name)
+                )
+        print(f"\n{SPANS} spans. In ms, the 95th percentile and the first time:")
+        for p95, first_ms, status, url, name in sorted(rows, reverse=True):
+            what = ("API " if "/api/" in url else "page ") + url.partition("/site/")[2]
+            print(f"{p95:.0f}\t{first_ms:.0f}\t{status}\t{what} {name}")
+
+        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        context.add_cookies(
+            [{"name": k, "value": v, "url": portal.url} for k, v in portal.cookies.items()]
+        )
+        page, month = context.new_page(), f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
+        for _ in range(5):
+            page.goto("about:blank")
+            began = time.monotonic()
+            page.goto(f"{site.pages}activity/?{month}", wait_until="commit")
+            page.wait_for_function("() => document.querySelector('#gantt .point')")
+            print(f"The month's chart is drawn {time.monotonic() - began:.2f} s after asking")
+
+
+if __name__ == "__main__":
+    fill()

@@ -9,7 +9,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -35,6 +35,9 @@ faults: .venv/installed-dev servers  ## Kill each process, restart each service,
 
 soak: .venv/installed-dev  ## An 8-hour file and a 1 GB upload, with their memory measured
 	$(BIN)/pytest -s benchmarks/soak.py
+
+cameras: .venv/installed-dev servers  ## Sixteen live sub-streams, a quarter of them busy
+	$(BIN)/pytest -s benchmarks/sixteen_cameras.py
 
 soak-cameras: .venv/installed-dev servers  ## Four 720p cameras for 30 minutes
 	$(BIN)/pytest -s benchmarks/four_cameras.py
@@ -71,6 +74,7 @@ shifts: .venv/installed-dev  ## An 8-hour file from a wearable, and 30 wearers w
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
 		--about ml/starters/sound.about.json --out ml/starters/sound
+	$(BIN)/siteportal train sound $(DATA)/sound/clips --slim --out ml/starters/sound
 
 starter-excavation: .venv/installed  ## Train the shipped camera model, and measure its card
 	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 \
@@ -97,6 +101,7 @@ teaching: .venv/installed  ## A row of the table in docs/teaching.md, as in: mak
 	$(BIN)/python -m benchmarks.teaching.$(ARGS) $(DATA) .venv/teaching
 
 install: .venv/installed
+	$(BIN)/siteportal export-starters
 
 # apt runs one at a time, even under make -j.
 browser: | .venv/system-packages

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 from ml.simulate import examples
-from tests.cameras import PASSWORD, TRENCH, USER, RtspServer, allow_loopback
+from tests.cameras import RtspServer, add_camera, allow_loopback
 from tests.running import Portal, until
 
 MINUTES = float(os.environ.get("MINUTES", 30))
@@ -31,9 +31,7 @@ def test_cameras_keep_up_in_flat_memory(tmp_path: Path) -> None:
     ):
         allow_loopback(site)
         for name in files:
-            fields = {"name": name, "address": server.url(name), "user": USER, "password": PASSWORD}
-            camera = site.post("cameras/", json=fields).raise_for_status().json()["id"]
-            site.post("zones/", json={"camera": camera, "name": "Gas main", "outline": TRENCH})
+            add_camera(site, server, name)
 
         def cameras() -> list[dict]:
             return site.get("cameras/").json()["results"]

@@ -27,6 +27,12 @@ _ONLY_FOR = {
     "zone": ("excavation",),
     "slim": ("sound",),
 }
+_EXPORTS = {
+    "sound": ["sound"],
+    "excavation": ["detection"],
+    "motion": ["motion"],
+    "tools": ["detection", "tools"],
+}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -128,6 +134,15 @@ def autostart(remove: bool, **options: Any) -> None:
 def fetch() -> None:
     """Download the pose model, which finds skeletons in video."""
     click.echo(import_module("ml.pose.blazepose").fetch())
+
+
+@main.command("export-starters")
+def export_starters() -> None:
+    """Get each starter ready to run, which its first use would otherwise wait for."""
+    exported = import_module("ml.runtime").exported
+    for sense, parts in _EXPORTS.items():
+        for part in parts:
+            exported(cards.starter(sense), f"ml.{part}.export")
 
 
 @main.command()

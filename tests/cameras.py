@@ -141,3 +141,10 @@ def allow_loopback(site):
     site.put(
         f"{orgs}{organisation['id']}/networks/", json={"networks": ["127.0.0.1"]}
     ).raise_for_status()
+
+
+def add_camera(site, server, name):
+    """With a zone on the trench."""
+    fields = {"name": name, "address": server.url(name), "user": USER, "password": PASSWORD}
+    camera = site.post("cameras/", json=fields).raise_for_status().json()["id"]
+    site.post("zones/", json={"camera": camera, "name": "Gas main", "outline": TRENCH})

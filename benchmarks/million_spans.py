@@ -37,7 +37,7 @@ def fill() -> None:
     insert = """INSERT INTO recordings_span (project_id, recording_id, label, start_ts, end_ts,
         score, found_label, decision, decided_by)
         VALUES (%s, %s, %s, %s, %s, 0.9, '', 'none', '')"""
-    with inside(project := Project.objects.get()), transaction.atomic():
+    with inside(project := Project._base_manager.get()), transaction.atomic():
         areas = [Area.objects.create(project=project, name=f"Area {n}") for n in range(AREAS)]
         for first in range(FIRST_TS, FIRST_TS + DAYS * 86_400, 86_400):
             for area in areas:
@@ -56,7 +56,7 @@ def fill() -> None:
 
 def lists(portal: Portal, site: Any) -> list[str]:
     """Each list in the API's schema that needs no id, and each page that the menus lead to."""
-    paths = site.get(f"{portal.url}/api/v1/schema/", params={"format": "json"}).json()["paths"]
+    paths = site.get(f"{portal.url}/api/schema/", params={"format": "json"}).json()["paths"]
     own = (path.partition("{project}/")[2] for path, its in paths.items() if "get" in its)
     calls = [path for path in own if re.fullmatch(r"[\w-]+/", path) and "export" not in path]
     here = site.pages.removeprefix(portal.url)

@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.access import Right, writes_need
-from apps.activity import exports, serializers, services, timeline, totals
+from apps.activity import counting, exports, serializers, services, timeline, totals
 from apps.activity.serializers import SpanQuery, SpanSerializer, ViewQuery
 from apps.crews import privacy
 from apps.projects.viewsets import TenantViewSet
@@ -44,6 +44,11 @@ class Spans(ListModelMixin, RetrieveModelMixin, CreateModelMixin, UpdateModelMix
         if self.action in ("list", "csv") and "recording" not in self.request.query_params:
             wanted = wanted.exclude(of_recordings(is_practice=True))
         return wanted.prefetch_related("recording__project__organisation", "model")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        if "recording" not in (wanted := validated(SpanQuery, self.request.query_params)):
+            self.paginator.count = counting.count(wanted)  # type: ignore[union-attr]
+        return super().paginate_queryset(queryset)
 
     def perform_create(self, serializer: Any) -> None:
         serializer.instance = services.add_span(self.request.user, **serializer.validated_data)

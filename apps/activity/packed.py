@@ -3,7 +3,6 @@
 Each process keeps the arrays of the recordings that it last showed, each for one `revision`.
 """
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from itertools import groupby
@@ -12,10 +11,10 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
-from cachetools import LRUCache
 from django.db.models import F
 from numpy.typing import NDArray
 
+from apps.activity.revisions import SLACK_S, Kept
 from apps.activity.view import View
 from apps.recordings.models import Recording, Span
 from ml.media.limits import MAX_DURATION_S
@@ -24,7 +23,6 @@ Packed = NDArray[np.float64]  # (4, spans), by start: start, end, id, and index 
 
 DECISIONS = Span.Decision.values
 _MOST_BYTES, _BYTES_A_LABEL = 128 * 2**20, 300
-_SLACK_S = 3600  # a live span can begin a moment before its recording
 
 
 class Source(NamedTuple):
@@ -39,16 +37,13 @@ def _size(by_label: dict[str, Packed]) -> int:
     return _BYTES_A_LABEL + sum(each.nbytes + _BYTES_A_LABEL for each in by_label.values())
 
 
-_kept = LRUCache[int, tuple[UUID, dict[str, Packed]]](_MOST_BYTES, lambda its: _size(its[1]))
-_lock = threading.Lock()
-
-
 def in_view[Key: Hashable](
     view: View, key: Callable[[Source], Key]
 ) -> dict[tuple[Key, str], Packed]:
     """What `view.spans()` finds, by a key of its recording and by label."""
     parts = defaultdict(list)
-    for source, by_label in _packed(_sources(view)):
+    sources = _sources(view)
+    for source, by_label in zip(sources, _kept.of([each[:2] for each in sources]), strict=True):
         its = key(source)
         for label, spans in by_label.items():
             if view.label in ("", label):
@@ -72,25 +67,11 @@ def _only(spans: Packed, is_kept: NDArray[np.bool_]) -> Packed:
 
 
 def _sources(view: View) -> list[Source]:
-    first, last = view.start_ts - _SLACK_S, view.end_ts + _SLACK_S
+    first, last = view.start_ts - SLACK_S, view.end_ts + SLACK_S
     rows = Recording.objects.filter(start_ts__range=(first - MAX_DURATION_S, last))
     rows = rows.filter(start_ts__gt=first - F("duration_s"), is_practice=False)
     rows = rows.filter(area=view.area) if view.area else rows
     return list(map(Source._make, rows.order_by("start_ts").values_list(*Source._fields)))
-
-
-def _packed(sources: list[Source]) -> list[tuple[Source, dict[str, Packed]]]:
-    """A revision is read before its spans, so what is kept is never older than it says."""
-    with _lock:
-        kept = {each.pk: _kept.get(each.pk) for each in sources}
-    found = {x.pk: its[1] for x in sources if (its := kept[x.pk]) and its[0] == x.revision}
-    if stale := [each for each in sources if each.pk not in found]:
-        fresh = _read([each.pk for each in stale])
-        with _lock:
-            for each in stale:
-                found[each.pk] = fresh[each.pk]
-                _kept[each.pk] = each.revision, fresh[each.pk]
-    return [(each, found[each.pk]) for each in sources]
 
 
 def _read(recordings: list[int]) -> dict[int, dict[str, Packed]]:
@@ -104,3 +85,6 @@ def _read(recordings: list[int]) -> dict[int, dict[str, Packed]]:
             by_label[label].append((start_ts, end_ts, span, numbers[decision]))
         found[pk] = {label: np.array(sorted(x), float).T.copy() for label, x in by_label.items()}
     return found
+
+
+_kept = Kept(_read, _MOST_BYTES, _size)

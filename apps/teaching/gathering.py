@@ -129,7 +129,7 @@ def _wrong_alerts(project: Project) -> Iterator[Example]:
 def _span_decisions() -> Iterator[Example]:
     """A decision says nothing of the classes that it does not name."""
     decided = Span.objects.filter(decided_at__isnull=False, recording__sense__in=(SOUND, CAMERA))
-    for span in decided.select_related("recording__project"):
+    for span in decided.select_related("recording__project").order_by():  # so its index is used
         example, is_rejected = _of_span(span, Reason.CORRECTION), span.decision == Decision.REJECTED
         if span.recording.is_sound:
             zero_ts, length_s = (

@@ -6,12 +6,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.core.paginator import Paginator
 from rest_framework import serializers
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 
+from apps.web.forms import paginator
 from apps.web.times import checked_ts, iso, local, readings
 
 _UNIX_SECONDS = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
@@ -21,6 +23,10 @@ class Pages(PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000
+    count: int | None = None  # a view sets it if it knows a quicker way than the database's
+
+    def django_paginator_class(self, rows: Any, size: int) -> Paginator:  # type: ignore[override]
+        return paginator(rows, size, self.count)
 
 
 class AnyAccept(DefaultContentNegotiation):

@@ -113,8 +113,12 @@ def act(
 
 
 def paginate(request: HttpRequest, rows: Any, size: int = 25, count: int | None = None) -> Page:
+    return paginator(rows, size, count).get_page(request.GET.get("page"))
+
+
+def paginator(rows: Any, size: int, count: int | None) -> Paginator:
     """With their `count`, if that is known already."""
-    paginator = Paginator(rows, size)
+    pages = Paginator(rows, size)
     if count is not None:
-        paginator.count = count
-    return paginator.get_page(request.GET.get("page"))
+        pages.count = count
+    return pages

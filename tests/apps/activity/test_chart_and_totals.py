@@ -93,6 +93,22 @@ def test_a_chart_that_was_shown_follows_each_later_change(acme):
     assert shown() == []
 
 
+def test_a_list_counts_what_it_lists(acme):
+    for day in (1, 2, 3):
+        span = mark(acme, f"2026-06-0{day}T09:00:00+01:00", 5, 10)
+        assert acme.owner.get(acme.api + "spans/").json()["count"] == day
+    acme.call("patch", f"spans/{span['id']}/", label="welding")
+    for query, count in [
+        ({"label": "drilling"}, 2),
+        ({"decision": "none"}, 0),
+        ({"start": ZERO + 9}, 3),
+        ({"start": ZERO + 10}, 2),
+        ({"start": ZERO + 10, "end": ZERO + 2 * 86400 + 5}, 1),
+    ]:
+        answer = acme.owner.get(acme.api + "spans/", query).json()
+        assert answer["count"] == len(answer["results"]) == count, query
+
+
 def test_a_crowded_row_is_merged_and_queries_do_not_grow_with_it(
     acme, django_assert_max_num_queries
 ):

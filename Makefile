@@ -9,7 +9,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations quantised teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -74,7 +74,6 @@ shifts: .venv/installed-dev  ## An 8-hour file from a wearable, and 30 wearers w
 starter: .venv/installed  ## Train the shipped sound model, and measure its card
 	$(BIN)/siteportal train sound $(DATA)/sound/clips --from pretrained --folds 4 \
 		--about ml/starters/sound.about.json --out ml/starters/sound
-	$(BIN)/siteportal train sound $(DATA)/sound/clips --slim --out ml/starters/sound
 
 starter-excavation: .venv/installed  ## Train the shipped camera model, and measure its card
 	$(BIN)/siteportal train excavation $(DATA)/excavation --from pretrained --hold-out 5 \
@@ -96,6 +95,9 @@ motion-table: .venv/installed  ## The table in docs/motion.md
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
+
+quantised: .venv/installed  ## What 8-bit integers cost the sound model
+	$(BIN)/python benchmarks/quantised_sound.py $(DATA)/sound/clips
 
 teaching: .venv/installed  ## A row of the table in docs/teaching.md, as in: make teaching ARGS=sound
 	$(BIN)/python -m benchmarks.teaching.$(ARGS) $(DATA) .venv/teaching

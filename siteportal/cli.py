@@ -25,7 +25,6 @@ _ONLY_FOR = {
     **dict.fromkeys(("method", "leave_out", "size"), ("tools",)),
     "thorough": ("sound", "motion", "tools", "excavation"),
     "zone": ("excavation",),
-    "slim": ("sound",),
 }
 _EXPORTS = {
     "sound": ["sound"],
@@ -189,7 +188,6 @@ def analyze(
 @click.option("--from", "start", help="A model's folder, or `pretrained`. Default: the starter.")
 @click.option("--steps", type=click.IntRange(1), help="Fewer is quicker and less accurate.")
 @click.option("--thorough", is_flag=True, help="Retrain the network itself: slow, and may forget.")
-@click.option("--slim", is_flag=True, help="Only distil the network into a quicker one.")
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate, for the card.")
 @click.option("--paper", "as_paper", is_flag=True, help="Use the paper's own recipe: the baseline.")
 @click.option("--hold-out", type=click.IntRange(2, 20), help="Test on 1 group in N, for the card.")
@@ -215,7 +213,7 @@ def train(
     with printing.Progress() as progress:
         described = cards.read_about(about) if about else None
         model = training.train(folders, out, parent, progress, about=described, **how)
-    if "test" in model.card.figures and not how.get("slim"):
+    if model.card.figures:
         click.echo(printing.figures(model.card.figures["test"]))
     click.echo(f"Wrote {model.card.version} to {out}")
 

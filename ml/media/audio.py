@@ -124,7 +124,10 @@ def _frames(
 
 def _mono(frame: av.AudioFrame) -> Samples:
     channels = np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
-    channels = np.nan_to_num(channels, posinf=0, neginf=0)
+    if not np.isfinite(channels).all():
+        channels = np.nan_to_num(channels, posinf=0, neginf=0)
+    if channels.shape[1] == 1:
+        return channels[:, 0]
     # A channel wired the wrong way round would cancel its neighbour.
     polarity = np.where(channels[:, 0] @ channels < 0, -1, 1).astype(np.float32)
     mono: Samples = channels @ (polarity / np.float32(len(polarity)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +13,6 @@ from ml.teaching.adapter import Adapter, Place
 
 PLACE = Place()
 AUDIOSET_CLASSES = 527
-RANKS = {2: 24, 3: 32, 5: 64, 6: 64}  # of each block's convolution, once it is slimmed
 _FLOOR = 1e-8
 _WIDTH = 128
 _LOWER = 5  # the first three blocks, with their pools: four fifths of the work
@@ -72,16 +70,6 @@ class Crnn(nn.Module):
         self.beats_to_head = nn.Linear(2 * rhythm.RATES, classes)
         for parameter in (*self.beats_to_gru.parameters(), *self.beats_to_head.parameters()):
             nn.init.zeros_(parameter)
-
-    def slimmed(self) -> Crnn:
-        """Each 3 by 3 convolution gives way to a narrow one in time, and then one in pitch."""
-        for at, rank in RANKS.items():
-            block: Any = self.features[at]
-            block[1] = nn.Sequential(
-                nn.Conv2d(block[0].num_features, rank, (3, 1), padding=(1, 0), bias=False),
-                nn.Conv2d(rank, _WIDTH, (1, 3), padding=(0, 1), bias=False),
-            )
-        return self
 
     def levels(self, mel_power: Tensor) -> Tensor:
         unheard = (0, features.BANDS - features.HEARD_BANDS)

@@ -15,7 +15,7 @@ from ml.cards import PRETRAINED
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.media.audio import SAMPLE_RATE_HZ
-from ml.sound import calibrate, clips, distil, export, features, fit, paper, teach, trials, weights
+from ml.sound import calibrate, clips, export, features, fit, paper, teach, trials, weights
 from ml.sound.analyse import Listener
 from ml.sound.decoding import Thresholds
 from ml.sound.evaluate import Results
@@ -92,14 +92,9 @@ def train(
     as_paper: bool = False,
     about: cards.About | None = None,
     thorough: bool = False,
-    slim: bool = False,
 ) -> cards.Model:
     """With `folds`, the card's figures come from models that each leave one fold's sessions out."""
     examples = clips.examples_in(folders)
-    if slim:
-        if not start:
-            raise BadInputError("--slim needs a trained model. Name one with --from.")
-        return distil.distil(examples, out, start, report, about, steps or distil.STEPS)
     about = about or cards.About(
         out.resolve().name, data=[{"name": f.resolve().name} for f in folders]
     )

@@ -33,7 +33,6 @@ _NEAREST = {
     "reversing_beeper": "Reversing_beeps",
     "welding": "Sizzle",
 }
-_SLIM = "slim."
 _PER_CLASS = ("head.", "beats_to_head.")
 
 
@@ -60,7 +59,7 @@ def from_trunk(folder: Path, labels: Sequence[str], shape: Shape) -> Crnn:
 
 def from_parent(parent: cards.Model, labels: Sequence[str]) -> Crnn:
     """The parent's network, with outputs added for the classes that it lacks."""
-    old = load(parent, is_whole=True)
+    old = load(parent)
     network, rows = random(labels, old.shape), [labels.index(x) for x in parent.card.labels]
     state = network.state_dict()
     for name, tensor in old.state_dict().items():
@@ -68,20 +67,16 @@ def from_parent(parent: cards.Model, labels: Sequence[str]) -> Crnn:
     return network
 
 
-def load(model: cards.Model, is_whole: bool = False) -> Crnn:
-    """With its slim convolutions, if it has been distilled."""
+def load(model: cards.Model) -> Crnn:
     content = (model.folder / cards.WEIGHTS).read_bytes()
-    network = decode(content, len(model.card.own_labels), Shape(**model.card.network), is_whole)
+    network = decode(content, len(model.card.own_labels), Shape(**model.card.network))
     network.adapter = adapter.load(model, PLACE)
     return network
 
 
-def decode(content: bytes, classes: int, shape: Shape, is_whole: bool = False) -> Crnn:
+def decode(content: bytes, classes: int, shape: Shape) -> Crnn:
     network = Crnn(classes, shape)
     stored = safetensors.torch.load(content)
-    slim = {name.removeprefix(_SLIM): x for name, x in stored.items() if name.startswith(_SLIM)}
-    if slim and not is_whole:
-        network, stored = network.slimmed(), stored | slim
     network.load_state_dict({name: stored[name] for name in network.state_dict()})
     return network.eval()
 
@@ -94,7 +89,3 @@ def encode(network: Crnn, memory: dict[str, Any]) -> bytes:
     }
     arrays = {name: x.cpu().contiguous().numpy() for name, x in state.items()}
     return safetensors.numpy.save(arrays | memory)
-
-
-def slim_arrays(network: Crnn) -> dict[str, Any]:
-    return cards.halved(network.features.state_dict(), _SLIM + "features.")

@@ -4,11 +4,9 @@ import subprocess
 import sys
 
 import pytest
-import torch
 from click.testing import CliRunner
 
 from ml import cards
-from ml.sound import features, weights
 from ml.spans import Span
 from siteportal.cli import main
 from tests import sounds
@@ -83,18 +81,6 @@ def test_the_papers_recipe_trains_and_cross_validates(tmp_path, monkeypatch):
     card = cards.load(tmp_path / "model", "sound").card
     assert (card.thresholds["low"], card.network["rhythm"]) == (0.2, False)
     assert (card.figures["test"]["clips"], card.figures["all_folds"]["clips"]) == (6, 12)
-
-
-def test_a_distilled_model_hears_what_its_parent_does(tmp_path, monkeypatch):
-    monkeypatch.setattr("ml.sound.trials.MIXTURES", 2)
-    monkeypatch.setattr("ml.sound.distil._BATCH", 4)
-    data = dataset(tmp_path / "data", range(4))
-    run("train", "sound", data, "--out", tmp_path / "model", "--slim", "--steps", 3)
-    model = cards.load(tmp_path / "model", "sound")
-    assert model.card.figures["distilled"]["slim"]["clips"] == 2
-    mel = torch.from_numpy(features.mel_power(sounds.site()[:160_000]))[None]
-    slim, whole = (weights.load(model, is_whole).lower(mel) for is_whole in (False, True))
-    assert 0 < (slim - whole).norm() < 0.5 * whole.norm()
 
 
 def test_from_pretrained_knows_only_its_own_data(real_sounds, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ _CLIP = 500  # spectra: the paper's 10 s
 
 def load(_: Path) -> Callable[[Path], Any]:
     model = cards.starter("sound")
-    network, labels = weights.load(model, is_whole=True), model.card.labels
+    network, labels = weights.load(model), model.card.labels
     for index, layer in enumerate(network.features):
         if isinstance(layer, L4Pool):
             network.features[index] = nn.LPPool2d(4, layer.size)

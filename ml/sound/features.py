@@ -21,6 +21,7 @@ POOLING = 4  # spectrogram frames in one frame of the network's output
 FRAME = HOP * POOLING
 FRAME_S = FRAME / SAMPLE_RATE_HZ
 
+_IN_CACHE = 256  # windows: so few at a time go twice as fast
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 
@@ -28,8 +29,10 @@ def power_spectra(samples: Samples) -> NDArray[np.float32]:
     """(samples,) -> (4 x output frames, 513). Spectrum i is centred on the middle of hop i."""
     edge = (WINDOW - HOP) // 2
     padded = np.pad(samples, (edge, edge + -len(samples) % FRAME), mode="reflect")
-    spectra = rfft(sliding_window_view(padded, WINDOW)[::HOP] * _HANN, FFT)
-    power: NDArray[np.float32] = np.square(np.abs(spectra))
+    windows = sliding_window_view(padded, WINDOW)[::HOP]
+    power = np.empty((len(windows), FFT // 2 + 1), np.float32)
+    for some in (slice(at, at + _IN_CACHE) for at in range(0, len(windows), _IN_CACHE)):
+        np.square(np.abs(rfft(windows[some] * _HANN, FFT)), out=power[some])
     return power
 
 

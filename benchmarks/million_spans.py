@@ -8,12 +8,14 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from playwright.sync_api import sync_playwright
 
-from tests.browser.conftest import browser  # noqa: F401
+from tests.browser.conftest import chromium
 from tests.running import Portal
 
 SPANS, AREAS, DAYS = int(os.environ.get("SPANS", 1_000_000)), 4, 30
@@ -65,7 +67,7 @@ def lists(portal: Portal, site: Any) -> list[str]:
     return [str(site.base_url) + call for call in calls] + [site.pages + page for page in pages]
 
 
-def test_a_million_spans(tmp_path: Path, browser: Any) -> None:  # noqa: F811
+def test_a_million_spans(tmp_path: Path) -> None:
     with Portal(tmp_path) as portal, portal.new_project() as site:
         env = os.environ | {"SITEPORTAL_DATA_DIR": str(tmp_path / "data")}
         subprocess.run([sys.executable, "-m", "benchmarks.million_spans"], env=env, check=True)
@@ -84,17 +86,27 @@ def test_a_million_spans(tmp_path: Path, browser: Any) -> None:  # noqa: F811
             what = ("API " if "/api/" in url else "page ") + url.partition("/site/")[2]
             print(f"{p95:.0f}\t{first_ms:.0f}\t{status}\t{what} {name}")
 
-        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        print("From asking for the page to a month's chart, visit by visit:")
+        print(*charts_s(portal, site, tmp_path / "profile"))
+
+
+def charts_s(portal: Portal, site: Any, profile: Path) -> Iterator[float]:
+    """In a profile on disk, as people have, where the browser keeps the scripts it has compiled."""
+    month = f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(profile, executable_path=chromium())
         context.add_cookies(
             [{"name": k, "value": v, "url": portal.url} for k, v in portal.cookies.items()]
         )
-        page, month = context.new_page(), f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
-        for _ in range(5):
-            page.goto("about:blank")
-            began = time.monotonic()
+        page = context.new_page()
+        for _ in range(6):
             page.goto(f"{site.pages}activity/?{month}", wait_until="commit")
-            page.wait_for_function("() => document.querySelector('#gantt .point')")
-            print(f"The month's chart is drawn {time.monotonic() - began:.2f} s after asking")
+            drawn = page.wait_for_function(
+                "() => document.querySelector('#gantt .point') && performance.now()"
+            )
+            yield round(drawn.json_value() / 1000, 2)
+            page.goto("about:blank")
+            time.sleep(1)
 
 
 if __name__ == "__main__":

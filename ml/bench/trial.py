@@ -20,7 +20,7 @@ from ml.errors import BadInputError
 
 # Each name's case, its usual minutes of input, and anything more that its `record` takes.
 CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
-    "sound": ("sound", 20, {}),
+    "sound": ("sound", 60, {}),
     "excavation": ("camera", 2, {}),
     "still": ("camera", 2, {"is_still": True}),
     "steps": ("steps", 1, {}),

@@ -12,6 +12,8 @@ const clock = clockIn(section.dataset.zone);
 const panel = spanPanel(document.getElementById("span"), { url: section.dataset.spans, clock, onChange: redraw });
 // With no start and end in it, the chart follows the latest recording.
 const query = new URLSearchParams(location.search);
+// Plotly is slow to load, so it comes after this script, and the server works meanwhile.
+const hasPlotly = new Promise((resolve) => document.getElementById("plotly").addEventListener("load", resolve));
 let timeline;
 let isLoading = false;
 let isStale = false;
@@ -32,6 +34,7 @@ async function load() {
   isStale = false;
   try {
     const fetched = await call("GET", `${section.dataset.timeline}?${query}`);
+    await hasPlotly;
     isStale ||= isDragging;
     if (!isDragging) await present(fetched);
   } catch (error) {

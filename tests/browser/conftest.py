@@ -16,6 +16,10 @@ NAMES = (
 )
 
 
+def chromium():
+    return next(filter(None, map(shutil.which, NAMES)))
+
+
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     """Its microphone hears a jackhammer, and `site.test` is this machine."""
@@ -23,7 +27,7 @@ def browser(tmp_path_factory):
     microphone.write_bytes(sounds.wav(sounds.site()[6 * sounds.RATE : 14 * sounds.RATE]))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=next(filter(None, map(shutil.which, NAMES))),
+            executable_path=chromium(),
             args=[
                 "--host-resolver-rules=MAP site.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                 "--use-fake-ui-for-media-stream",

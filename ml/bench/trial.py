@@ -22,7 +22,7 @@ from ml.errors import BadInputError
 CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "sound": ("sound", 60, {}),
     "excavation": ("camera", 2, {}),
-    "still": ("camera", 2, {"is_still": True}),
+    "still": ("camera", 5, {"is_still": True}),
     "steps": ("steps", 1, {}),
     "tools": ("tools", 1, {}),
     "motion": ("motion", 480, {}),

@@ -14,6 +14,8 @@ DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
 
+# Both runs of the tests share one new folder of exported models.
+test: export TEST_CACHE := $(shell mktemp -u)
 test: lint pytest cluster-tests  ## Every check that CI runs
 
 # Three at a time on two cores, since the tests with real processes mostly wait.

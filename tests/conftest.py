@@ -29,7 +29,7 @@ def _common(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(_common):
-    os.environ["SITEPORTAL_CACHE_DIR"] = str(_common / "cache")
+    os.environ["SITEPORTAL_CACHE_DIR"] = os.environ.get("TEST_CACHE", str(_common / "cache"))
     os.environ["SITEPORTAL_TRAINING_NICENESS"] = "0"  # or the other tests would starve it
 
 

@@ -40,8 +40,8 @@ class Spans(ListModelMixin, RetrieveModelMixin, CreateModelMixin, UpdateModelMix
         return serializers.NewSpanSerializer if self.action == "create" else SpanSerializer
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
-        wanted = queryset.filter(**validated(SpanQuery, self.request.query_params))
-        if self.action in ("list", "csv") and "recording" not in self.request.query_params:
+        wanted = queryset.filter(**(asked := validated(SpanQuery, self.request.query_params)))
+        if self.action in ("list", "csv") and "recording" not in asked:
             wanted = wanted.exclude(of_recordings(is_practice=True))
         return wanted.prefetch_related("recording__project__organisation", "model")
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from ml import cards
 from ml.bench.timed_labels import accuracy
-from ml.bench.trial import Work
+from ml.bench.trial import SEED, Work
 from ml.motion import analyse
 from ml.simulate import wrists
 from ml.spans import Span
@@ -30,7 +30,7 @@ def load(_: Path) -> Callable[[Path], Any]:
 
 def _write(path: Path, minutes: int) -> list[Span]:
     moves = [_MOVES[minute % len(_MOVES)] for minute in range(minutes)]
-    rows = wrists.worn([(move, 60) for move in moves], _RATE_HZ, np.random.default_rng())
+    rows = wrists.worn([(move, 60) for move in moves], _RATE_HZ, np.random.default_rng(SEED))
     times = (
         pl.Series((rows[:, 0] + _FIRST_TS) * 1000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
     )

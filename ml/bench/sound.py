@@ -10,7 +10,7 @@ import soxr
 
 from ml import cards
 from ml.bench.timed_labels import accuracy
-from ml.bench.trial import Work
+from ml.bench.trial import SEED, Work
 from ml.media.audio import SAMPLE_RATE_HZ
 from ml.simulate import sounds
 from ml.sound import analyse
@@ -31,7 +31,7 @@ def load(_: Path) -> Callable[[Path], Any]:
 
 
 def _write(path: Path, minutes: int) -> list[Span]:
-    rng, tools, truth = np.random.default_rng(), sorted(set(sounds.VOICES) - {"background"}), []
+    rng, tools, truth = np.random.default_rng(SEED), sorted(set(sounds.VOICES) - {"background"}), []
     with soundfile.SoundFile(path, "w", _FILE_RATE_HZ, 1) as file:
         for minute in range(minutes):
             plan = [Span(str(rng.choice(tools)), start, start + 10) for start in range(0, 60, 10)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ml import cards
 from ml.bench.timed_labels import accuracy
-from ml.bench.trial import Work
+from ml.bench.trial import SEED, Work
 from ml.datasets import BACKGROUND
 from ml.simulate import procedures
 from ml.steps import analyse
@@ -22,7 +22,7 @@ def record(folder: Path, minutes: int) -> Work:
     taught = procedures.write_data_set(folder / "taught", 8, seed=0)
     train = import_module("ml.steps.train").train  # here, or our pipeline would load torch
     train([taught], folder / "model", None, lambda *_: None, steps=_TRAINING_STEPS)
-    rng, paths, truths = np.random.default_rng(), [], []
+    rng, paths, truths = np.random.default_rng(SEED), [], []
     for number, order in enumerate(
         [procedures.ORDER[:1]] + [procedures.ORDER] * minutes * _RUNS_A_MINUTE
     ):

@@ -21,12 +21,14 @@ from ml.errors import BadInputError
 # Each name's case, its usual minutes of input, and anything more that its `record` takes.
 CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "sound": ("sound", 60, {}),
-    "excavation": ("camera", 2, {}),
+    "excavation": ("camera", 3, {}),
+    "shaking": ("camera", 2, {"shake_px": 4}),
     "still": ("camera", 5, {"is_still": True}),
     "steps": ("steps", 1, {}),
     "tools": ("tools", 1, {}),
     "motion": ("motion", 480, {}),
 }
+SEED = 2027  # which nothing is trained on
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )

@@ -38,8 +38,10 @@ def trench(
     return Footage(rig, routine, camera, -0.2, walkers)
 
 
-def write(path: Path, film: Footage, rate_hz: float, seed: int = SEED) -> Path:
+def write(path: Path, film: Footage, rate_hz: float, seed: int = SEED, shake_px: int = 0) -> Path:
     rng = np.random.default_rng(seed)
     frames = film.frames(rng, site.ground(rng, film.camera.size), rate_hz)
+    if shake_px:
+        frames = (np.roll(x, rng.integers(-shake_px, shake_px + 1, 2), (0, 1)) for x in frames)
     clips.write(path, zip(count(0, 1 / rate_hz), frames, strict=False), quality=23)
     return path

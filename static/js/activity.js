@@ -13,7 +13,9 @@ const panel = spanPanel(document.getElementById("span"), { url: section.dataset.
 // With no start and end in it, the chart follows the latest recording.
 const query = new URLSearchParams(location.search);
 // Plotly is slow to load, so it comes after this script, and the server works meanwhile.
-const hasPlotly = new Promise((resolve) => document.getElementById("plotly").addEventListener("load", resolve));
+const hasPlotly = new Promise((resolve, reject) =>
+  Object.assign(document.getElementById("plotly"), { onload: resolve, onerror: () => reject(new Error("reload the page.")) }),
+);
 let timeline;
 let isLoading = false;
 let isStale = false;

@@ -156,7 +156,8 @@ def _minute_and_seconds(sheet: Sheet, name: str) -> tuple[pl.Expr, pl.Expr]:
         return cell, pl.lit(0.0)
     before, after = cell.str.head(usual.start()), cell.str.slice(usual.end())
     seconds = cell.str.slice(usual.start(), len(usual[0])).cast(pl.Float64, strict=False)
-    is_usual = before.str.ends_with(":") & seconds.is_between(0, 61)
+    has_dot = cell.str.slice(usual.start() + 2, 1) == "."
+    is_usual = before.str.ends_with(":") & has_dot & seconds.is_between(0, 61)
     zeroed = pl.concat_str(before, pl.lit(re.sub(r"\d", "0", usual[0])), after)
     return pl.when(is_usual).then(zeroed).otherwise(cell), pl.when(is_usual).then(
         seconds

@@ -10,5 +10,6 @@ def give_up_soon() -> None:
     if connection.vendor == "postgresql":
         options = dict(connection.settings_dict["OPTIONS"])
         options["options"] += f" -c lock_timeout={_WAITS_MS}"
-        connection.close()
         connection.settings_dict = connection.settings_dict | {"OPTIONS": options}
+        if not connection.in_atomic_block:
+            connection.close()

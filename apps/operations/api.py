@@ -14,7 +14,7 @@ from apps.accounts.models import Organisation
 from apps.operations import tenants
 from apps.recordings import quotas
 from apps.web import streaming
-from apps.web.api import AnyAccept, validated
+from apps.web.api import validated
 
 
 class LimitsSerializer(serializers.ModelSerializer):
@@ -46,8 +46,6 @@ class Limits(generics.RetrieveUpdateAPIView):
 
 @only(Right.OWN)
 class Export(APIView):
-    content_negotiation_class = AnyAccept
-
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Any, org: str) -> HttpResponseBase:
         """All of the organisation's rows and files."""

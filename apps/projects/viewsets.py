@@ -11,14 +11,13 @@ from rest_framework.response import Response
 
 from apps.accounts.models import User
 from apps.projects.models import Area, people
-from apps.web.api import AnyAccept, validated
+from apps.web.api import validated
 
 
 class TenantViewSet(viewsets.GenericViewSet):
     """Give `queryset` as `Model.objects.none()`: each request gets the rows in its own scope."""
 
     request: Any  # DRF's wrapper round a PortalRequest
-    content_negotiation_class = AnyAccept
     related: tuple[str, ...] = ()
 
     def get_queryset(self) -> QuerySet:

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.core.paginator import Paginator
 from rest_framework import serializers
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
@@ -27,13 +26,6 @@ class Pages(PageNumberPagination):
 
     def django_paginator_class(self, rows: Any, size: int) -> Paginator:  # type: ignore[override]
         return paginator(rows, size, self.count)
-
-
-class AnyAccept(DefaultContentNegotiation):
-    """Each route has one format, which may be sound or CSV, so the Accept header has no say."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class Moment(serializers.DateTimeField):

@@ -13,6 +13,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": "The request is too large."}, 413)
     if isinstance(error, RecursionError):
         error = exceptions.ParseError("The JSON is nested too deeply.")
+    if isinstance(error, OverflowError) and "SQLite" in str(error):
+        error = ValidationError("An id is too large to be that of anything.")
     if isinstance(error, ValidationError):
         fields = serializers.as_serializer_error(error)
         error = exceptions.ValidationError({"detail": " ".join(error.messages), **fields})

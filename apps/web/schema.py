@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
 
 from apps.web.authentication import BearerAuthentication, CookieAuthentication
 
@@ -22,6 +23,7 @@ _REFUSALS = {
 
 class Schema(SpectacularAPIView):
     is_public = True
+    content_negotiation_class = DefaultContentNegotiation  # YAML or JSON
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -5,6 +5,7 @@ closed as the default for its place, until a line below says otherwise.
 """
 
 import re
+from unittest.mock import patch
 
 from asgiref.sync import async_to_sync
 from channels.testing import WebsocketCommunicator
@@ -183,6 +184,7 @@ async def connects(client, path, origin=b"http://localhost"):
     socket = WebsocketCommunicator(
         asgi.application, path, [(b"cookie", cookie), (b"origin", origin), (b"host", b"localhost")]
     )
-    is_connected, _ = await socket.connect(10)
-    await socket.disconnect()
+    with patch("channels.db.close_old_connections"):  # the test's own transaction is open
+        is_connected, _ = await socket.connect(10)
+        await socket.disconnect()
     return is_connected

@@ -21,7 +21,7 @@ def test_with_a_second_factor_the_password_alone_opens_nothing(acme, clock):
 
     first = log_in()
     first.post(first.get("/accounts/2fa/totp/activate/").url, {"password": PASSWORD})
-    secret = re.search(r'value="([A-Z2-7]{32})"', first.get("/accounts/2fa/totp/activate/").text)[1]
+    secret = re.search(r">([A-Z2-7]{32})<", first.get("/accounts/2fa/totp/activate/").text)[1]
     first.post("/accounts/2fa/totp/activate/", code(secret))
     assert secret not in str([each.data for each in Authenticator.objects.all()])
     clock.shift(90)

@@ -132,3 +132,7 @@ def test_a_crowded_row_is_merged_and_queries_do_not_grow_with_it(
 def test_a_range_that_makes_no_sense_is_refused(acme, query):
     acme.call("get", "timeline/", 400, **query)
     assert acme.owner.get(acme.pages + "activity/details/", query).status_code == 400
+
+
+def test_an_id_past_what_the_database_holds_is_refused(acme):
+    acme.call("post", "zones/", 400, camera=2**63, name="A", outline=[[0, 0], [1, 0], [1, 1]])

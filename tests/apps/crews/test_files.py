@@ -67,8 +67,10 @@ def test_a_person_can_be_exported_and_erased(acme, crew, clock):
         acme.call("delete", f"wearers/{wearer['id']}/")
     assert not any(acme.project.folder.files())
     with connection.cursor() as cursor:
-        tables = connection.introspection.table_names()
-        stored = {name: cursor.execute(f'SELECT * FROM "{name}"').fetchall() for name in tables}
+        stored = {}
+        for name in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{name}"')
+            stored[name] = cursor.fetchall()
     assert "Named" not in str(stored) and not (stored["recordings_span"] or stored["crews_slot"])
     assert [each["state"] for each in acme.get("alerts/")] == ["open"]
     assert crew.push(wearer, {}).status_code == 401

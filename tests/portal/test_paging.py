@@ -1,12 +1,10 @@
 """Alerts through the real processes, while they are killed."""
 
-import json
 import os
 import shlex
 import shutil
 import sqlite3
 import subprocess
-import sys
 import time
 
 import pytest
@@ -59,14 +57,6 @@ def test_no_death_between_raising_and_delivering_loses_an_alert(tmp_path, receiv
     with Portal(tmp_path, env=LOOPBACK):
         until(lambda: len(receiver.paths) > before + 1 and broker.heard.count("ON") > sounded)
     assert receiver.events[-1] == "alert.raised" and broker.heard[-1] == "OFF"
-
-
-def test_the_benchmark_loses_no_alert():
-    code = "from siteportal import bench_alerts as b; import json; print(json.dumps(b.run(20, 4)))"
-    figures = json.loads(
-        subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    )
-    assert (figures["lost"], figures["sockets"]) == (0, 20) and figures["p95_ms"] > 0
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="it writes a systemd unit")

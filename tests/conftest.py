@@ -16,6 +16,8 @@ from tests import standins
 from tests.rooms import LYING
 from tests.running import Portal, until
 
+SHARED = pytest.StashKey()
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -85,11 +87,18 @@ def figures_model(_common):
 
 
 @pytest.fixture(scope="session")
-def portal(tmp_path_factory):
+def portal(tmp_path_factory, pytestconfig):
     """`siteportal up` itself: Daphne, the Celery workers, the watcher, the courier and SQLite."""
     with Portal(tmp_path_factory.mktemp("portal")) as running:
+        pytestconfig.stash[SHARED] = running
         yield running
         assert "Traceback" not in running.output()
+
+
+def pytest_runtest_setup(item):
+    """The tests that share a portal come first. Left idle, it would slow the rest."""
+    if not _is_first(item) and (running := item.config.stash.get(SHARED, None)):
+        running.process.terminate()
 
 
 @pytest.fixture
@@ -128,4 +137,8 @@ def broker(tmp_path):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The long tests go first, so that no process is left with one at the end."""
-    items.sort(key=lambda item: item.path.parent.name not in ("browser", "portal"))
+    items.sort(key=lambda item: not _is_first(item))
+
+
+def _is_first(item):
+    return item.path.parent.name in ("browser", "portal")

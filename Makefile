@@ -4,12 +4,14 @@ BIN := .venv/bin
 # Most of what is installed is never imported, so Python is left to compile the rest on first use.
 PIP := $(BIN)/pip install --no-compile -c constraints.txt
 SERVED := $(BIN)/python -m tests.services
+# The tests share two cores, and glibc is slow to hand large arrays back and forth.
+QUICKLY := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
 TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/test_routing.py \
 	crews/test_streams.py operations/test_limits.py operations/test_health.py)
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations quantised teaching
+.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -20,11 +22,11 @@ test: lint pytest cluster-tests  ## Every check that CI runs
 
 # Three at a time on two cores, since the tests with real processes mostly wait.
 pytest: .venv/installed-dev browser servers mqtt-broker
-	OMP_NUM_THREADS=1 $(SERVED) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(QUICKLY) $(SERVED) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The tests that touch the database, Redis or the store most, again on the cluster's own.
 cluster-tests: .venv/installed-dev servers
-	OMP_NUM_THREADS=1 SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
+	$(QUICKLY) SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -97,6 +99,9 @@ motion-table: .venv/installed  ## The table in docs/motion.md
 
 ablations: .venv/installed  ## The table in docs/sound.md
 	$(BIN)/python benchmarks/ablations.py $(DATA)/sound/clips $(ARGS)
+
+demo-inputs: .venv/installed  ## Render the demo's video and scan, and train its model of steps
+	$(BIN)/python -m ml.simulate.demo apps/overview/demo/inputs
 
 quantised: .venv/installed  ## What 8-bit integers cost the sound model
 	$(BIN)/python benchmarks/quantised_sound.py $(DATA)/sound/clips

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -79,19 +79,24 @@ def rows(
     numbers: Sequence[str] = (),
     called: object = None,
     most: int = MAX_LINES,
+    renamed: Callable[[list[str]], list[str]] = list,
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """The filled rows under the header, whatever the separator and whatever stands above it."""
+    """The filled rows under the header, whatever the separator and whatever stands above it.
+
+    `renamed` gives the names that a row's cells would have as the header.
+    """
     text, called = lines(table, most), called or table
     for separator in ",;\t|":
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         try:
             above = map(_header, islice(reader, _HEADER_WITHIN))
-            header = next((each for each in above if set(required) <= set(each)), None)
+            header = next((each for each in above if set(required) <= set(renamed(each))), None)
             if header is None:
                 continue
+            names = renamed(header)
             for row in reader:
                 if any(cell.strip() for cell in row) and not _is_again(row, header):
-                    cells = dict(zip(header, map(str.strip, row), strict=False))
+                    cells = dict(zip(names, map(str.strip, row), strict=False))
                     if separator == ";":  # which is chosen because commas mark decimals
                         cells |= {each: cells.get(each, "").replace(",", ".") for each in numbers}
                     yield reader.line_num, cells

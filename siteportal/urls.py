@@ -13,6 +13,7 @@ from apps.live import urls as live
 from apps.live.consumer import LiveConsumer, NoSuchSocket
 from apps.operations import urls as operations
 from apps.overview import urls as overview
+from apps.plans import urls as plans
 from apps.projects import urls as projects
 from apps.recordings import urls as recordings
 from apps.retention import urls as retention
@@ -25,7 +26,9 @@ from apps.zones import urls as zones
 PROJECT_PAGES = "o/<slug:org>/p/<slug:project>/"
 PROJECT_API = "api/v1/orgs/<slug:org>/projects/<slug:project>/"
 _IN_PROJECTS = (
+    overview,
     retention,
+    plans,
     teaching,
     activity,
     inspections,
@@ -46,7 +49,7 @@ urlpatterns = [
         for app in (accounts, projects, recordings, overview, uptime, inspections, operations)
         for route in app.urlpatterns
     ),
-    *(path(PROJECT_PAGES, include(app.project_pages)) for app in (overview, *_IN_PROJECTS)),
+    *(path(PROJECT_PAGES, include(app.project_pages)) for app in _IN_PROJECTS),
     *(path(PROJECT_API, include(app.project_api)) for app in (live, *_IN_PROJECTS)),
 ]
 

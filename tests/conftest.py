@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests import standins
 from tests.rooms import LYING
 from tests.running import Portal, until
 
+gc.set_threshold(100_000)  # with torch and Django loaded, each collection is slow
 SHARED = pytest.StashKey()
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

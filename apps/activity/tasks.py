@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from apps.activity import out_of_hours
+from apps.activity import sound_rules
 from apps.alerts.models import Alert
 from apps.jobs.leases import Lease
 from apps.jobs.models import Job
@@ -50,12 +50,12 @@ def _analyse(lease: Lease, recording: Recording, path: Path) -> None:
                 recording, [(start_ts + a, start_ts + b) for a, b in stretch.heard]
             )
             publish(recording.project, "spans", recording=recording.pk)
-            if out_of_hours.concerns(recording, found):
-                out_of_hours.review(recording)
+            if sound_rules.concerns(recording, found):
+                sound_rules.review(recording)
     with lease.commit():
         if is_file:
             services.note(recording, duration_s=done_s)
-        out_of_hours.review(recording)
+        sound_rules.review(recording)
 
 
 def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:
@@ -81,9 +81,9 @@ def analyse_chunk(lease: Lease, piece_id: int, arrived_ts: float) -> None:
         if not piece.is_kept:
             _drop_heard(current, piece.start_ts - analyse.CONTEXT_S)
         publish(current.project, "spans", recording=current.pk)
-        if out_of_hours.concerns(current, found):
+        if sound_rules.concerns(current, found):
             is_fresh = arrived_ts - piece.end_ts < ALARM_WITHIN_S
-            out_of_hours.review(current, live_since_ts=start_ts if is_fresh else None)
+            sound_rules.review(current, live_since_ts=start_ts if is_fresh else None)
 
 
 def _drop_heard(recording: Recording, before_ts: float) -> None:

@@ -36,6 +36,10 @@ def plain_settings(channel: Channel) -> Settings:
 
 
 def save(channel: Channel, actor: User, settings: Settings | None = None, **fields: Any) -> Channel:
+    if channel.project.is_demo and not channel.pk:
+        raise ValidationError(
+            "The demo sends nothing outside. Add channels to a project of your own."
+        )
     if settings is not None or not channel.pk:
         checked = _checked(channel, settings or {})
         if channel.sounding_until_ts and checked != channel.readable_settings:

@@ -20,6 +20,7 @@ class Kind:
 
 UNWATCHED, DRILL, SMS_CAP, TRIP_HAZARD = "unwatched", "drill", "sms_cap", "trip_hazard"
 FALL, SILENT_WEARABLE, DISK = "fall", "silent_wearable", "disk"
+LOUD_WORK, HOT_WORK = "loud_work", "hot_work"
 KINDS = {
     FALL: Kind("Possible fall", Severity.DANGER),
     "digging": Kind("Digging", Severity.DANGER),
@@ -27,7 +28,8 @@ KINDS = {
     "crouching": Kind("Worker crouching", Severity.DANGER),
     "earth_rod": Kind("Earth rod", Severity.DANGER),
     "machine_in_zone": Kind("Machine at work", Severity.WARNING),
-    "loud_work": Kind("Loud work outside hours", Severity.WARNING),
+    LOUD_WORK: Kind("Loud work outside hours", Severity.WARNING),
+    HOT_WORK: Kind("Hot work without a permit", Severity.WARNING),
     "wrong_order": Kind("Work off its method", Severity.WARNING),
     "hold_point": Kind("Hold point reached", Severity.NOTICE),
     TRIP_HAZARD: Kind("Possible trip hazard", Severity.NOTICE),

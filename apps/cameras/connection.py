@@ -6,18 +6,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from apps.accounts.models import Organisation
-from apps.cameras.links import Link
+from apps.cameras.links import LOOP, Link
 from apps.cameras.relay import Relay
+from apps.files.places import Place
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 from ml.media import streams, video
 
 PICTURE_PX = 960
 TEST_WITHIN_S = 9
+_RESTS = 50  # times that a loop's second clip is played
 
 
 @contextmanager
 def opened(organisation: Organisation, link: Link) -> Iterator[streams.Stream]:
+    if link.scheme == LOOP:
+        first, second = (Place(link.path) / f"loop-{number}.mp4" for number in range(2))
+        with (
+            first.local() as work,
+            second.local() as rest,
+            streams.looped([work, *[rest] * _RESTS]) as stream,
+        ):
+            yield stream
+        return
     with Relay(organisation, link) as relay, _through(relay) as stream:
         yield stream
 

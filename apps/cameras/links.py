@@ -10,6 +10,7 @@ from apps.accounts import sealing
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 EXAMPLE = "rtsp://192.168.1.64:554/stream1"
+LOOP, LOOP_ADDRESS = "loop", "Simulated, in a loop"  # the demo's: no address can name this scheme
 _SEALED = "camera address"
 _LONGEST_LOGIN = 120  # FFmpeg cuts off a longer one, once it is escaped
 # The last @ ends a login, since people paste passwords with @, # and / in them unescaped.

@@ -18,6 +18,7 @@ from apps.projects.models import Area, Project
 from apps.projects.services import audit
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
+from ml.media import video
 from ml.media.streams import WRONG_LOGIN
 
 MAX_CAMERAS = 64
@@ -33,6 +34,22 @@ def create(
     with transaction.atomic():
         camera = Camera.objects.create(project=project, name=name, area=area, sense=SENSE, **fields)
         _record(camera, actor, "added a camera", picture)
+    return camera
+
+
+@transaction.atomic
+def create_loop(project: Project, actor: User, name: str, area: Area, clips: list[bytes]) -> Camera:
+    """It plays the first clip, then the second for some minutes, and so on."""
+    camera = create(project, actor, name, area)
+    for number, clip in enumerate(clips):
+        (camera.folder / f"loop-{number}.mp4").write(clip)
+    link = links.Link(links.LOOP, "", 0, camera.folder.key, "", "")
+    camera.address, camera.sealed = links.LOOP_ADDRESS, link.sealed()
+    camera.save()
+    with (camera.folder / "loop-0.mp4").local() as path:
+        snapshots.save(
+            camera, video.upright(video.frame_at(path, 0), connection.PICTURE_PX, False), None
+        )
     return camera
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.db.models import QuerySet
 
 from apps.cameras.models import Camera
@@ -12,7 +11,7 @@ from apps.inspections import wording
 from apps.inspections.models import Inspection, Method
 from apps.projects.forms import AreaField
 from apps.projects.models import people
-from apps.web.forms import ClockField
+from apps.web.forms import BytesField, ClockField
 from apps.web.templatetags.ui import spoken
 from ml.steps.methods import MAX_STEPS, Step
 
@@ -28,16 +27,6 @@ class RowField(forms.ModelChoiceField):
         field = forms.Field.__deepcopy__(self, memo)
         field.queryset = self.rows()
         return field
-
-
-class BytesField(forms.FileField):
-    def __init__(self, accept: str, **kwargs: Any) -> None:
-        attrs = {"accept": accept, "data-most-bytes": settings.CHUNK_BYTES - 2**16}
-        super().__init__(widget=forms.FileInput(attrs), **kwargs)
-
-    def clean(self, data: Any, initial: Any = None) -> bytes:
-        file = super().clean(data, initial)
-        return file.read() if file else b""
 
 
 class MomentField(ClockField):

@@ -1,1 +1,1 @@
-"""The home pages and the demo site."""
+"""The home pages, the daily report and the demo site."""

@@ -10,7 +10,7 @@ from django_scopes import scope
 from apps.accounts import secrets
 from apps.accounts import services as accounts
 from apps.accounts.models import Member, User
-from apps.overview import demo
+from apps.overview.demo import site as demo
 from apps.uptime.models import Portal
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import ssl
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,27 +11,33 @@ from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from apps.accounts import services as accounts
-from apps.activity import totals
-from apps.activity.view import View, latest
-from apps.alerts import reach
+from apps.accounts.access import Right
+from apps.activity.view import latest
+from apps.alerts import banner, reach
 from apps.alerts.models import Alert
 from apps.cameras.models import Camera
 from apps.inspections import register
 from apps.jobs.models import Job
-from apps.overview import first_start, frame
+from apps.overview import around, attention, checklist, first_start, frame, work
+from apps.plans import comparing
+from apps.plans.models import Task
 from apps.projects import tenancy
 from apps.projects.forms import EmailForm, NewcomerForm
 from apps.projects.gate import PortalRequest
 from apps.recordings import sensors
 from apps.recordings.views.sensors import SensorForm, show_token, wall
-from apps.toolmaps import hazards
+from apps.toolmaps.models import Scan
+from apps.web import times
 from apps.web.forms import posted, submit
 from apps.zones import views as zones
+
+_MOST_TASKS = 100
 
 
 class SetupForm(NewcomerForm, EmailForm):
@@ -46,28 +51,59 @@ def home(request: PortalRequest) -> HttpResponse:
 
 
 def projects(request: PortalRequest) -> HttpResponse:
-    return render(
-        request, "overview/projects.html", {"members": accounts.memberships(request.user)}
-    )
+    theirs = tenancy.projects_of(request.user)
+    ranked, organisations = attention.of(theirs), []
+    for member in accounts.memberships(request.user):
+        its = [each for each in ranked if each.project.organisation == member.organisation]
+        own = [each.project for each in its if not each.project.is_demo]
+        is_new = member.is_owner and len(own) <= 1
+        steps = checklist.steps(member.organisation, own[0] if own else None) if is_new else []
+        organisations.append({"member": member, "sites": its, "steps": steps})
+    return render(request, "overview/projects.html", {"organisations": organisations})
 
 
 def overview(request: PortalRequest, **_: str) -> HttpResponse:
-    now, (start_ts, end_ts) = time.time(), latest()
-    today, last = (totals.by_day(View(ts, ts + 0.001))[0] for ts in (now, (start_ts + end_ts) / 2))
-    day = today if today.is_known or not last.is_known else last
+    project, today = request.project, timezone.localdate()
+    areas = work.by_area(project, *times.day_bounds(day := today))
+    if not any(each.is_known for each in areas):
+        day = min(times.local(sum(latest()) / 2).date(), today)
+        areas = work.by_area(project, *times.day_bounds(day))
+    bounds = times.day_bounds(day)
+    progress = comparing.judged(
+        project, comparing.during(*bounds).exclude(activities=[])[:_MOST_TASKS]
+    )
+    is_guided = Right.MANAGE in request.rights and not project.is_demo
+    unclosed = Alert.objects.filter(state__in=Alert.UNCLOSED)
     context = {
-        "alerts": Alert.objects.filter(state__in=Alert.UNCLOSED)[:5],
-        "reach": (usual := reach.now(request.project)),
-        "others": reach.gaps(request.project, usual),
+        "needs": attention.of([project])[0],
+        "alerts": unclosed.order_by(banner.GRAVITY, "-pk")[:5],
+        "reach": (usual := reach.now(project)),
+        "others": reach.gaps(project, usual),
         "wall": wall(),
         "cameras": _cameras(),
+        "wearers": attention.wearers(),
         "inspections": register.counts(register.current()),
-        "hazards": hazards.uncleared().count(),
+        "has_scans": Scan.objects.exists(),
         "day": day,
-        "is_today": day.day == today.day,
-        "activities": sorted(day.activities.items(), key=lambda pair: -pair[1]),
+        "is_today": day == today,
+        "areas": areas,
+        "longest_s": max((s for each in areas for _, s in each.activities), default=0),
+        "has_plan": Task.objects.exists(),
+        "progress": sorted(progress, key=lambda each: not each.has_slipped),
+        "slipped": sum(each.has_slipped for each in progress),
+        "unjudged": sum("observed" in each.state for each in progress),
+        "unplanned": list(comparing.unplanned(project, *bounds)),
+        "steps": checklist.steps(request.organisation, project) if is_guided else [],
+        "preparing": Job.objects.filter(state__in=Job.UNFINISHED, queue=Job.Queue.ANALYSIS).count()
+        if project.is_demo
+        else 0,
     }
     return render(request, "overview/overview.html", context)
+
+
+def witnesses(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=pk)
+    return render(request, "overview/around.html", {"alert": alert, "around": around.of(alert)})
 
 
 def live(request: PortalRequest, **_: str) -> HttpResponse:

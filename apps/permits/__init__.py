@@ -1,1 +1,1 @@
-"""Permits to dig, and the work that was seen under them."""
+"""Permits to dig, and for hot or noisy work, and the work that was seen under them."""

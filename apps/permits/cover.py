@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from apps.live.events import publish
-from apps.permits.models import Permit, Work
+from apps.permits.models import HEARD, Permit, Work
 from apps.recordings.models import Recording
 from apps.web import times
 from ml import spans
@@ -15,7 +15,43 @@ _NEAR_S = 12 * 3600  # a permit further off than this has nothing to do with the
 _SAME_WORK_S = 90
 
 
-def near(start_ts: float, end_ts: float) -> QuerySet[Permit]:
+def to_dig(start_ts: float, end_ts: float) -> QuerySet[Permit]:
+    return _near(start_ts, end_ts).exclude(method__in=HEARD.values())
+
+
+def of_sound(recording: Recording, kind: str) -> tuple[list[Permit], list[Permit]]:
+    """Those for its place, and those for others. A microphone in no area may hear any area."""
+    found, here = list(_near(*recording.extent).filter(method=HEARD[kind])), recording.area_id
+    own = [each for each in found if not here or each.area_id in (None, here)]
+    return own, [each for each in found if each not in own]
+
+
+def log_heard(
+    permits: Sequence[Permit], recording: Recording, kind: str, heard: dict[str, list[Interval]]
+) -> dict[str, list[Interval]]:
+    """As `log`, for all of a recording at once. One entered late excuses no live alarm."""
+    wanted = set()
+    for permit in permits:
+        start_ts, end_ts = permit.window
+        start_ts = max(start_ts, permit.entered_at.timestamp() * recording.is_live)
+        window = [(start_ts, end_ts)] * (start_ts < end_ts)
+        allowed = (x for parts in heard.values() for x in spans.intersect(parts, window))
+        wanted |= {(permit.pk, *bout) for bout in spans.union(allowed, _SAME_WORK_S)}
+        heard = {label: spans.subtract(parts, window) for label, parts in heard.items()}
+    logged = Work.objects.filter(recording=recording, kind=kind)
+    known = {(each.permit_id, each.start_ts, each.end_ts): each.pk for each in logged}
+    if known.keys() != wanted:
+        logged.filter(pk__in=[known[gone] for gone in known.keys() - wanted]).delete()
+        same = {"project": recording.project, "recording": recording, "zone": recording.place}
+        Work.objects.bulk_create(
+            Work(**same, kind=kind, permit_id=pk, start_ts=start_ts, end_ts=end_ts)
+            for pk, start_ts, end_ts in wanted - known.keys()
+        )
+        publish(recording.project, "permit")
+    return heard
+
+
+def _near(start_ts: float, end_ts: float) -> QuerySet[Permit]:
     return Permit.objects.filter(start_ts__lt=end_ts + _NEAR_S, end_ts__gt=start_ts - _NEAR_S)
 
 
@@ -42,6 +78,8 @@ def breach(own: Sequence[Permit], others: Sequence[Permit], kind: str, at_ts: fl
     current = [p for p in (*own, *others) if p.window[0] <= at_ts < p.window[1]]
     fitting = [p for p in own if p.allows(kind)]
     if valid := [p for p in fitting if p in current]:
+        if kind in HEARD:
+            return f"Permit {valid[0]} had not been entered."
         return f"The camera has moved, so permit {valid[0]} cannot be applied."
     last = max(
         (p for p in fitting if at_ts - _NEAR_S < p.window[1] <= at_ts),
@@ -59,7 +97,8 @@ def breach(own: Sequence[Permit], others: Sequence[Permit], kind: str, at_ts: fl
         first = min(coming, key=lambda permit: permit.start_ts)
         return f"Too early: permit {first} begins at {times.briefly(first.start_ts)}."
     if current:
-        return f"Wrong zone: permit {current[0]} is for {current[0].place}."
+        what = "area" if kind in HEARD else "zone"
+        return f"Wrong {what}: permit {current[0]} is for {current[0].place}."
     return "No permit covers it."
 
 

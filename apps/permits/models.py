@@ -3,11 +3,13 @@ import time
 from django.db import models
 from django.db.models import F, Q
 
-from apps.projects.models import InProject
+from apps.alerts import kinds
+from apps.projects.models import Area, InProject
 from apps.recordings.models import Recording
 from ml.spans import Interval
 
-_BY_HAND = ("crouching", "earth_rod")  # kinds of alert; the others are a machine's
+_BY_HAND = ("crouching", "earth_rod")  # kinds of alert; the cameras' others are a machine's
+HEARD = {kinds.HOT_WORK: "hot", kinds.LOUD_WORK: "noisy"}  # the method that each of these needs
 
 
 def in_force() -> Q:
@@ -21,6 +23,8 @@ class Permit(InProject):  # type: ignore[django-manager-missing]
         MACHINE = "machine", "By machine"
         HAND = "hand", "By hand"
         BOTH = "both", "By machine and by hand"
+        HOT = "hot", "Hot work"
+        NOISY = "noisy", "Noisy work out of hours"
 
     class State(models.TextChoices):
         COMING = "coming", "Not begun"
@@ -32,6 +36,9 @@ class Permit(InProject):  # type: ignore[django-manager-missing]
     issuer = models.CharField(max_length=100)
     method = models.CharField(max_length=10, choices=Method)
     place = models.CharField(max_length=300, help_text="The names of its zones when it was issued.")
+    area = models.ForeignKey(
+        Area, models.RESTRICT, null=True, related_name="+", help_text="Of hot or noisy work."
+    )
     start_ts = models.FloatField()
     end_ts = models.FloatField()
     entered_by = models.CharField(max_length=254)
@@ -72,7 +79,13 @@ class Permit(InProject):  # type: ignore[django-manager-missing]
         """Its name in an alert."""
         return f"permit:{self.pk}"
 
+    @property
+    def is_to_dig(self) -> bool:
+        return self.method not in HEARD.values()
+
     def allows(self, kind: str) -> bool:
+        if kind in HEARD:
+            return self.method == HEARD[kind]
         needed = self.Method.HAND if kind in _BY_HAND else self.Method.MACHINE
         return self.method in (needed, self.Method.BOTH)
 

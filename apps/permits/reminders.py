@@ -45,7 +45,7 @@ def _warn(permit: Permit) -> None:
         in_force(), pk=permit.pk, end_ts=permit.end_ts, is_warned=False
     )
     if unwarned.update(is_warned=True):
-        areas = {zone.camera.area_id for zone in permit.zones.all()}
+        areas = {zone.camera.area_id for zone in permit.zones.all()} or {permit.area_id}
         alerts.raise_alert(
             permit.project,
             kind=KIND,

@@ -1,31 +1,40 @@
 """Issuing, extending and revoking permits."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from apps.accounts.models import User
+from apps.alerts.models import Alert
 from apps.live.events import publish
 from apps.permits import reminders
-from apps.permits.models import Permit
-from apps.projects.models import Project
+from apps.permits.models import HEARD, Permit
+from apps.projects.models import WHOLE_SITE, Project
 from apps.projects.services import audit
+from apps.recordings import senses
+from apps.recordings.models import Recording
 from apps.web import times
 
 LONGEST_DAYS = 31
 
 
 @transaction.atomic
-def issue(project: Project, actor: User, zones: Iterable[Any], **fields: Any) -> Permit:
-    place = ", ".join(dict.fromkeys(str(zone) for zone in zones))[:300]
-    permit = Permit(project=project, place=place, entered_by=str(actor), **fields)
+def issue(project: Project, actor: User, zones: Sequence[Any] = (), **fields: Any) -> Permit:
+    permit = Permit(project=project, entered_by=str(actor), **fields)
+    if permit.is_to_dig and (permit.area or not zones):
+        raise ValidationError({"zones": "A permit to dig names at least one zone, and no area."})
+    if zones and not permit.is_to_dig:
+        raise ValidationError({"zones": "Hot or noisy work is in an area, and names no zone."})
+    names = ", ".join(dict.fromkeys(str(zone) for zone in zones))[:300]
+    permit.place = names or str(permit.area or WHOLE_SITE)
     _check(permit)
     permit.save()
     permit.zones.set(zones)
     _record(permit, actor, "issued a permit")
+    _excuse_uploads(permit)
     return permit
 
 
@@ -51,6 +60,16 @@ def revoke(permit: Permit, actor: User, reason: str) -> Permit:
     reminders.withdraw(permit, f"{actor} revoked it.")
     _record(permit, actor, "revoked a permit", f": {reason}")
     return permit
+
+
+def _excuse_uploads(permit: Permit) -> None:
+    heard = Alert.objects.filter(kind__in=HEARD, state__in=Alert.UNCLOSED, is_alarm=False)
+    meanwhile = heard.filter(start_ts__lt=permit.end_ts, end_ts__gt=permit.start_ts)
+    keys = {
+        each.source.removeprefix("recording:") for each in meanwhile if permit.allows(each.kind)
+    }
+    for recording in Recording.objects.filter(pk__in=keys):
+        senses.review(recording)
 
 
 def _must_be_current(permit: Permit) -> None:

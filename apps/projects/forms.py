@@ -12,6 +12,9 @@ from apps.projects.roles import Role
 
 OrganisationForm = forms.modelform_factory(Organisation, fields=["name"])
 ProjectForm = forms.modelform_factory(Project, fields=["name", "time_zone"])
+SettingsForm = forms.modelform_factory(
+    Project, fields=["name", "time_zone", "hot_work_needs_permit"]
+)
 
 
 class AreaForm(forms.Form):

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from functools import cache
 from typing import ClassVar, Self
+from urllib.parse import urlencode
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.db import models
@@ -31,6 +32,11 @@ class Project(InOrganisation):
     slug = models.SlugField()
     time_zone = models.CharField(max_length=64, choices=zone_choices)
     working_hours = models.JSONField(default=hours.usual, blank=True, validators=[hours.validate])
+    hot_work_needs_permit = models.BooleanField(
+        "Hot work needs a permit",
+        default=True,
+        help_text="Grinding or welding that is heard without one raises an alert.",
+    )
     is_demo = models.BooleanField(default=False)
     last_event = models.BigIntegerField(default=0)
 
@@ -55,6 +61,14 @@ class Project(InOrganisation):
 
     def url(self, name: str, *args: object) -> str:
         return reverse(name, args=[*self.path, *args])
+
+    def chart_url(
+        self, start_ts: float, end_ts: float, area: int | None = None, **more: object
+    ) -> str:
+        view = {"start": f"{start_ts:.1f}", "end": f"{end_ts:.1f}"} | (
+            {"area": area} if area else {}
+        )
+        return f"{self.url('activity')}?{urlencode(view | more)}"
 
     def out_of_hours(self, start_ts: float, end_ts: float) -> list[Interval]:
         return hours.outside(self.working_hours, self.zone, start_ts, end_ts)

@@ -38,7 +38,15 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = ["slug", "name", "time_zone", "working_hours", "is_demo", "last_event"]
+        fields = [
+            "slug",
+            "name",
+            "time_zone",
+            "working_hours",
+            "hot_work_needs_permit",
+            "is_demo",
+            "last_event",
+        ]
         read_only_fields = ["slug", "is_demo", "last_event"]
 
 

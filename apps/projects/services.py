@@ -76,7 +76,8 @@ def delete_area(area: Area, actor: User) -> None:
         area.delete()
     except RestrictedError:
         raise ValidationError(
-            "This area has recordings, devices, elements or alert settings. Rename it instead."
+            "This area has recordings, devices, elements, permits, planned tasks or alert "
+            "settings. Rename it instead."
         ) from None
     audit(area.project, actor, "deleted an area", area.name)
 

@@ -186,8 +186,7 @@ class Recording(Stored):
 
     def chart_url(self, start_ts: float, end_ts: float, **more: Any) -> str:
         margin_s = max(2, (end_ts - start_ts) / 20)
-        view = {"start": f"{start_ts - margin_s:.1f}", "end": f"{end_ts + margin_s:.1f}"}
-        return f"{self.project.url('activity')}?{urlencode(view | more)}"
+        return self.project.chart_url(start_ts - margin_s, end_ts + margin_s, **more)
 
 
 class Upload(Stored):

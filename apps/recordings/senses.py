@@ -28,7 +28,7 @@ FILE_TASKS = {
 }
 CHUNK_TASKS = {"sound": "apps.activity.tasks.analyse_chunk"}
 _RULES = {
-    "sound": "apps.activity.out_of_hours.review",
+    "sound": "apps.activity.sound_rules.review",
     MOTION: "apps.crews.services.note_arrival",
     STEPS: "apps.inspections.checks.recheck_users",
     TOOLS: "apps.toolmaps.hazards.review_recording",

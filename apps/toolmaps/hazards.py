@@ -21,8 +21,12 @@ ON_FLOOR_M = 0.3  # the height of its middle, which for a bucket is well up
 _AROUND_M = 0.8
 
 
+def every() -> QuerySet[Pin]:
+    return Pin.objects.exclude(walkway=None)
+
+
 def uncleared() -> QuerySet[Pin]:
-    return Pin.objects.filter(cleared_at=None).exclude(walkway=None)
+    return every().filter(cleared_at=None)
 
 
 def review_recording(recording: Recording) -> None:

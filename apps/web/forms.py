@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
@@ -61,6 +62,16 @@ class EdgeField(ClockField):
 
     def clean(self, value: Any) -> float:
         return self.pick(super().clean(value))
+
+
+class BytesField(forms.FileField):
+    def __init__(self, accept: str, **kwargs: Any) -> None:
+        attrs = {"accept": accept, "data-most-bytes": settings.CHUNK_BYTES - 2**16}
+        super().__init__(widget=forms.FileInput(attrs), **kwargs)
+
+    def clean(self, data: Any, initial: Any = None) -> bytes:
+        file = super().clean(data, initial)
+        return file.read() if file else b""
 
 
 def posted(request: HttpRequest) -> Any:

@@ -30,7 +30,7 @@ def report(
 ) -> tuple[Alert | None, bool]:
     """Its alert, unless it is permitted, and whether that is new. Times count from `zero_ts`."""
     seen = zero_ts + incident.resumed_s, zero_ts + incident.end_s
-    permits = cover.near(*seen)
+    permits = cover.to_dig(*seen)
     own = list(permits.filter(zones=incident.zone.key))
     rest = cover.log([] if has_moved else own, recording, incident.kind, incident.zone.name, seen)
     # The seconds before it was raised are only what led up to it.

@@ -8,13 +8,14 @@ from rest_framework.response import Response
 from apps.accounts.access import Right, writes_need
 from apps.permits import services
 from apps.permits.models import Permit, Work
-from apps.projects.viewsets import TenantKey, TenantViewSet
+from apps.projects.viewsets import TenantKey, TenantViewSet, area_key
 from apps.web.api import Moment, validated
 from apps.zones.models import Zone
 
 
 class PermitSerializer(serializers.ModelSerializer):
-    zones = serializers.ListSerializer(child=TenantKey(Zone), allow_empty=False, max_length=200)  # type: ignore[var-annotated]
+    zones = serializers.ListSerializer(child=TenantKey(Zone), required=False, max_length=200)  # type: ignore[var-annotated]
+    area = area_key()
     start = Moment(source="start_ts")
     end = Moment(source="end_ts")
     revoked = Moment(source="revoked_ts", read_only=True, allow_null=True)

@@ -1,4 +1,4 @@
-"""The pages of permits, which are issued for zones."""
+"""The pages of permits, which are issued for zones or for an area."""
 
 import time
 from functools import partial
@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts.access import Right, only
 from apps.permits import services
 from apps.permits.models import Permit
+from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
 from apps.web.forms import EdgeField, edit, paginate, posted, submit
 from apps.zones.models import Zone
@@ -29,14 +30,29 @@ class ZonesField(forms.ModelMultipleChoiceField):
 class PermitForm(forms.Form):
     reference = forms.CharField(max_length=60, help_text="Its number on your own permit form.")
     issuer = forms.CharField(label="Issued by", max_length=100)
+    start_ts = EdgeField(max, label="From")
+    end_ts = EdgeField(min, label="Until")
+
+    field_order = ["reference", "issuer", "zones", "area", "method"]
+
+
+class DigForm(PermitForm):
     zones = ZonesField(
         None,
         error_messages={"required": "Choose at least one zone."},
         help_text="Where two cameras see the same ground, choose both zones.",
     )
-    method = forms.ChoiceField(choices=Permit.Method.choices, widget=forms.RadioSelect)
-    start_ts = EdgeField(max, label="From")
-    end_ts = EdgeField(min, label="Until")
+    method = forms.ChoiceField(choices=Permit.Method.choices[:3], widget=forms.RadioSelect)
+
+
+class HeardForm(PermitForm):
+    area = AreaField()
+    method = forms.ChoiceField(
+        label="For",
+        choices=Permit.Method.choices[3:],
+        widget=forms.RadioSelect,
+        help_text="Hot work is grinding and welding. Grinding out of hours needs both permits.",
+    )
 
 
 class ExtendForm(forms.Form):
@@ -61,13 +77,16 @@ def permits(request: PortalRequest, **_: str) -> HttpResponse:
 @only(Right.GUARD)
 def new(request: PortalRequest, **_: str) -> HttpResponse:
     initial = {"issuer": request.user, "start_ts": time.time(), "end_ts": time.time() + _USUAL_S}
-    form = PermitForm(posted(request), initial=initial)
-    form.fields["zones"].queryset = Zone.objects.select_related("camera")  # type: ignore[attr-defined]
+    is_to_dig = "heard" not in request.GET
+    form = (DigForm if is_to_dig else HeardForm)(posted(request), initial=initial)
+    if is_to_dig:
+        form.fields["zones"].queryset = Zone.objects.select_related("camera")  # type: ignore[attr-defined]
     form.fields["end_ts"].help_text = f"Times are the site's: {request.project.time_zone}."
     if issued := submit(form, partial(services.issue, request.project, request.user)):
         return redirect(request.project.url("permit", issued.pk))
     back = request.project.url("permits")
-    context = {"form": form, "title": "Issue a permit to dig", "action": "Issue", "back": back}
+    title = "Issue a permit " + ("to dig" if is_to_dig else "for hot or noisy work")
+    context = {"form": form, "title": title, "action": "Issue", "back": back}
     return render(request, "form_page.html", context)
 
 

@@ -4,8 +4,10 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import cycle
+from pathlib import Path
 from typing import cast
 
 import av
@@ -55,8 +57,11 @@ class Clock:
 
 
 class Stream:
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(
+        self, container: InputContainer, packets: Iterator[av.Packet] | None = None
+    ) -> None:
         self.container, self.track = container, video.picked(container)
+        self.packets = packets or container.demux(self.track)
         decoder = self.track.codec_context
         self.codec, self.extradata = decoder.name, decoder.extradata
         self.clock, self.lock = Clock(), threading.Lock()
@@ -66,7 +71,7 @@ class Stream:
     def frames(self) -> Iterator[Timed]:
         """In Unix seconds. It ends only by raising the cause."""
         good_ts = time.time()
-        for packet in self.container.demux(self.track):
+        for packet in self.packets:
             if not packet.size:
                 break
             if packet.pts is None:
@@ -115,6 +120,25 @@ class Stream:
     @staticmethod
     def _stamp_s(packet: av.Packet) -> float:
         return float((packet.pts or 0) * packet.time_base)
+
+
+@contextmanager
+def looped(paths: Sequence[Path]) -> Iterator[Stream]:
+    """Files that were encoded alike, one after another for ever, as a camera would send them."""
+    with av.open(paths[0]) as first, closing(_paced(cycle(paths))) as packets:
+        yield Stream(first, packets)
+
+
+def _paced(paths: Iterable[Path]) -> Generator[av.Packet]:
+    began, now_s = time.monotonic(), 0.0
+    for path in paths:
+        with av.open(path) as file:
+            zero_s = now_s + 0.1
+            for packet in filter(lambda each: each.size, file.demux(video=0)):
+                packet.pts = packet.dts = (packet.pts or 0) + round(zero_s / packet.time_base)
+                now_s = float(packet.pts * packet.time_base)
+                time.sleep(max(0, began + now_s - time.monotonic()))
+                yield packet
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 import { call } from "./api.js";
 import { clockIn } from "./clock.js";
 import { draw } from "./gantt.js";
+import { withPlan } from "./plan.js";
 import { spanPanel } from "./span-panel.js";
 
 const LEAST_S = 2;
@@ -35,7 +36,9 @@ async function load() {
   isLoading = true;
   isStale = false;
   try {
-    const fetched = await call("GET", `${section.dataset.timeline}?${query}`);
+    const [observed, plan] = await Promise.all([section.dataset.timeline, section.dataset.plan].map((url) => call("GET", `${url}?${query}`)));
+    const fetched = withPlan(observed, plan);
+    for (const key of section.querySelectorAll(".key.planned, .key.slipped")) key.hidden = !plan.tasks.length && !plan.unplanned.length;
     await hasPlotly;
     isStale ||= isDragging;
     if (!isDragging) await present(fetched);
@@ -92,7 +95,7 @@ function nearestActivity() {
 }
 
 function listenToChart() {
-  gantt.on("plotly_click", ({ points: [{ customdata: bar }] }) => (bar.span ? panel.play(bar.span) : show(bar.start_ts - (bar.end_ts - bar.start_ts) / 20, bar.start_ts + Math.min(bar.end_ts - bar.start_ts, (shown()[1] - shown()[0]) / 2) * 1.05)));
+  gantt.on("plotly_click", ({ points: [{ customdata: bar }] }) => bar && (bar.span ? panel.play(bar.span) : show(bar.start_ts - (bar.end_ts - bar.start_ts) / 20, bar.start_ts + Math.min(bar.end_ts - bar.start_ts, (shown()[1] - shown()[0]) / 2) * 1.05)));
   gantt.on("plotly_selected", (selection) => selection?.range && panel.marked(selection.range.x));
   gantt.on("plotly_relayout", (changed) => "xaxis.range[0]" in changed && show(changed["xaxis.range[0]"], changed["xaxis.range[1]"]));
   // Redrawing under a finger would lose the drag, or the click.
@@ -143,7 +146,7 @@ for (const select of section.querySelectorAll("[data-filter]")) {
   select.addEventListener("change", () => change({ [select.dataset.filter]: select.value }));
 }
 day.addEventListener("change", () => day.value && day.validity.valid && showDays(1, clock.noon(day.value)));
-for (const kind of ["spans", "recording", "crews"]) document.body.addEventListener(`live:${kind}`, load);
+for (const kind of ["spans", "recording", "crews", "plan"]) document.body.addEventListener(`live:${kind}`, load);
 // A camera that sees no work sends no event, yet its watched time grows.
 document.body.addEventListener("live:tick", () => timeline?.end_ts > Date.now() / 1000 - 60 && load());
 document.body.addEventListener("uploaded", () => change({ start: null, end: null }));

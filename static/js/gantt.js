@@ -67,6 +67,21 @@ function activityBars(lanes, leastS, selected, clock) {
   });
 }
 
+function planBars(lanes, leastS) {
+  const items = lanes.flatMap((lane) =>
+    lane.rows.flatMap((row, n) => (row.planned ?? []).map((band) => ({ ...band, ...(band.isBare && { from: band.from - leastS, to: band.to + leastS }), y: lane.top + 1 + n, thick: 0.92 }))),
+  );
+  return bars(items, {
+    name: "plan",
+    hoverinfo: "text",
+    hovertext: items.map((item) => asText(`${cut(item.name, 80)}. ${item.says}`).replaceAll(". ", ".<br>")),
+    marker: {
+      color: items.map((item) => (item.isBare ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
+      line: { color: items.map((item) => token(item.isOff ? "warn" : "accent")), width: 1 },
+    },
+  });
+}
+
 export function draw(element, timeline, { clock, selected, isMarking }) {
   tokens.clear();
   const lanes = lay(timeline.lanes);
@@ -76,6 +91,7 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
   const plotPx = element.clientWidth - labelsPx;
   const range = [timeline.start_ts, timeline.end_ts];
   const ticks = clock.ticks(...range, Math.max(3, plotPx / 80));
+  const leastS = (LEAST_BAR_PX * (range[1] - range[0])) / plotPx;
   const letters = isNarrow ? 11 : 18;
   const names = lanes.flatMap((lane) => [
     "",
@@ -93,7 +109,8 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
     [
       bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
       bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
-      activityBars(lanes, (LEAST_BAR_PX * (range[1] - range[0])) / plotPx, selected, clock),
+      planBars(lanes, leastS),
+      activityBars(lanes, leastS, selected, clock),
     ],
     {
       width: element.clientWidth,

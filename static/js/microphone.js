@@ -42,7 +42,7 @@ async function sendWaiting() {
   } catch (refusal) {
     stop?.();
     waiting.length = 0;
-    say(refusal.status === 401 ? "This link no longer works. Ask a manager for a new one." : refusal.message, "error");
+    say([401, 404].includes(refusal.status) ? "This link no longer works. Ask a manager for a new one." : refusal.message, "error");
   }
   isSending = false;
 }

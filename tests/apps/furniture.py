@@ -51,6 +51,8 @@ def furnish(tenant, dig):
         "routes": tenant.post("routes/", first=["manager"])["id"],
         "mutes": tenant.post("mutes/", kinds=["digging"], reason="Test", **window)["id"],
         "permits": tenant.post("permits/", **permit)["id"],
+        "tasks": tenant.post("tasks/", name="Break out", activities=["jackhammer"], **window)["id"],
+        "notes": tenant.post("notes/", text="Rain")["id"],
         "orgs": tenant.organisation.pk,
         "cameras": camera["id"],
         "zones": zone,

@@ -82,6 +82,8 @@ RIGHTS = {
     r"review|example.*|api-examples-.*|api-teaching-uploads-list": (INSPECTING, INSPECTING),
     r"parcel|api-teaching-uploads-.*": (OWNER, OWNER),  # it is the owner's own
     r"api-model-export|api-shared-models-.*": (MANAGERS, MANAGERS),
+    r"task(-new|-import)?": (MANAGERS, MANAGERS),
+    r"daily-email": (READERS, READERS),
     r"api-batches": ({"worn device"}, {"worn device"}),
 }
 

@@ -33,15 +33,23 @@ class Form(forms.Form):
 
 
 def send(settings: Settings, message: Message) -> Receipt:
-    """With no settings, through the portal's."""
-    mail = EmailMessage(message.title, message.body, settings.get("sender"), [message.to])
-    mail.extra_headers = {
-        "Auto-Submitted": "auto-generated",
-        "Message-ID": make_msgid(domain="siteportal.invalid"),
-    }
+    mail = written(settings, message.to, message.title, message.body)
     for number, picture in enumerate(message.pictures, 1):
         with suppress(OSError):
             mail.attach(f"picture-{number}.jpg", picture.read(), "image/jpeg")
+    return post(settings, mail)
+
+
+def written(settings: Settings, to: str, title: str, body: str) -> EmailMessage:
+    headers = {
+        "Auto-Submitted": "auto-generated",
+        "Message-ID": make_msgid(domain="siteportal.invalid"),
+    }
+    return EmailMessage(title, body, settings.get("sender"), [to], headers=headers)
+
+
+def post(settings: Settings, mail: EmailMessage) -> Receipt:
+    """With no settings, through the portal's server."""
     mailer = mailers.default
     if settings:
         mailer = EmailBackend(

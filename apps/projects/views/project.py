@@ -17,7 +17,7 @@ from apps.web.forms import act, edit, paginate, posted, submit
 
 def general(request: PortalRequest, **_: str) -> HttpResponse:
     project = request.project
-    form = forms.ProjectForm(posted(request), instance=Project.objects.get(pk=project.pk))
+    form = forms.SettingsForm(posted(request), instance=Project.objects.get(pk=project.pk))
     hours = forms.HoursForm(posted(request), project.working_hours)
     update = partial(services.update_project, project, request.user)
     saved = submit(form, partial(update, **hours.cleaned_data)) if hours.is_valid() else None

@@ -19,12 +19,27 @@ def test_only_the_newest_link_works_and_only_once(client):
     assert Client().post(new, FORM | {"email": "second@example.com"}).status_code == 404
 
 
-def test_the_demo_goes_through_the_real_analysis(client):
+def test_the_demo_goes_through_the_real_analysis_and_goes_in_one_click(client):
     client.post(link(with_demo=True), FORM)
     work()
-    demo = "/api/v1/orgs/acme/projects/demo-site/"
-    found = {span["found_label"] for span in client.get(demo + "spans/").json()["results"]}
-    assert found >= {"drilling", "hammering", "jackhammer"}
-    kinds = {alert["kind"] for alert in client.get(demo + "alerts/").json()["results"]}
-    assert kinds == {"loud_work", "digging"}
-    assert b"simulated" in client.get("/o/acme/p/demo-site/").content
+    api, pages = "/api/v1/orgs/acme/projects/demo-site/", "/o/acme/p/demo-site/"
+
+    def listed(path, field):
+        return {each[field] for each in client.get(api + path).json()["results"]}
+
+    assert "failed" not in listed("jobs/", "state")
+    assert listed("spans/", "found_label") >= {"drilling", "hammering", "jackhammer", "brush"}
+    assert listed("alerts/", "kind") == {"hot_work", "wrong_order", "trip_hazard"}
+    assert listed("inspections/", "state") == {"passed", "failed"}
+    assert all(listed("reports/", "sha256"))
+    assert [x.state for x in client.get(pages + "plan/").context["progress"]] == [
+        "unobserved",
+        "as_planned",
+        "over",
+        "late",
+    ]
+    assert "Overhead" in client.get(pages + "crews/").text and "simulated" in client.get(pages).text
+    hook = {"name": "H", "transport": "webhook", "settings": {"url": "http://192.168.0.9/"}}
+    assert "sends nothing" in client.post(api + "channels/", hook, "application/json").text
+    client.post(pages + "settings/delete/")
+    assert client.get(pages).status_code == 404

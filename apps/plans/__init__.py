@@ -1,0 +1,1 @@
+"""The planned tasks, and how what was observed compares with them."""

@@ -1,0 +1,31 @@
+// Lays the plan on a timeline's lanes, where the chart draws it behind the observed bars.
+
+const seconds = (iso) => Date.parse(iso) / 1000;
+const SEEN = ["digging", "breaking"];
+
+/** An activity's own lanes if it has any there, or else the area's lane of sound. */
+function lanesFor(lanes, area, label) {
+  const here = lanes.filter((lane) => !lane.is_worn && (area === null || lane.area === area));
+  const showing = here.filter((lane) => lane.rows.some((row) => row.label === label));
+  const fitting = here.filter((lane) => lane.is_camera === SEEN.includes(label));
+  return showing.length ? showing : [...fitting, ...here].slice(0, 1);
+}
+
+function rowIn(lane, label) {
+  if (!lane.rows.some((row) => row.label === label)) lane.rows.push({ label, bars: [] });
+  const row = lane.rows.find((each) => each.label === label);
+  row.planned ??= [];
+  return row;
+}
+
+export function withPlan(timeline, { tasks, unplanned }) {
+  for (const { task, state_label, says, has_slipped } of tasks) {
+    const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, name: `${task.name}: ${state_label.toLowerCase()}`, says };
+    for (const label of task.activities) for (const lane of lanesFor(timeline.lanes, task.area, label)) rowIn(lane, label).planned.push(band);
+  }
+  for (const { area, label, stretches } of unplanned) {
+    const bands = stretches.map(([from, to]) => ({ from, to, isOff: true, isBare: true, name: "Outside the plan", says: "" }));
+    for (const lane of timeline.lanes.filter((each) => each.area === area && !each.is_worn && each.rows.some((row) => row.label === label))) rowIn(lane, label).planned.push(...bands);
+  }
+  return timeline;
+}

@@ -10,7 +10,7 @@ from django.db.models import Max, Min, QuerySet
 from apps.plans.models import Task
 from apps.plans.observed import Observed, union
 from apps.projects.models import WHOLE_SITE, Area, Project
-from apps.web.times import in_words
+from apps.web.times import day_bounds, in_words, local
 from ml import spans
 from ml.spans import Interval
 
@@ -102,9 +102,11 @@ def judged(project: Project, tasks: Iterable[Task], at_ts: float | None = None) 
 def unplanned(project: Project, start_ts: float, end_ts: float) -> Iterator[Unplanned]:
     """Work that no task has at that time and place, between the plan's first day and its last."""
     whole = Task.objects.exclude(activities=[]).aggregate(a=Min("start_ts"), b=Max("end_ts"))
-    if not whole["a"] or (start_ts := max(start_ts, whole["a"])) >= (
-        end_ts := min(end_ts, whole["b"])
-    ):
+    if not whole["a"]:
+        return
+    start_ts = max(start_ts, day_bounds(local(whole["a"]).date())[0])
+    end_ts = min(end_ts, day_bounds(local(whole["b"] - 1).date())[1])
+    if start_ts >= end_ts:
         return
     tasks, names = list(during(start_ts, end_ts)), dict(Area.objects.values_list("pk", "name"))
     for (area, label), found in Observed(project, start_ts, end_ts).found.items():

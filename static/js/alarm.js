@@ -2,12 +2,17 @@
 import { sayIfArmed } from "./live.js";
 
 const button = document.getElementById("alarm-sound");
-const mayPlay = () => navigator.userActivation?.hasBeenActive ?? true;
 const heard = new Set();
 const notified = new Map();
 let context, siren;
 
 /** Browsers allow sound only after a click or a key, unless they have come to trust the site. */
+function mayPlay() {
+  const probe = new Audio(); // unlike an AudioContext, it is refused without a warning
+  probe.play().catch(() => {});
+  return !probe.paused || context?.state === "running" || navigator.userActivation?.hasBeenActive;
+}
+
 function arm() {
   context ??= new AudioContext();
   context.onstatechange = show;
@@ -20,6 +25,7 @@ function show() {
   button.textContent = isArmed ? "Sound on" : "Sound off";
   button.title = isArmed ? "Alarms will sound. Click to test." : "Click to let alarms sound.";
   sayIfArmed();
+  if (isArmed && !siren) follow();
 }
 
 /** Two notes and a pause. It loops in the audio thread, since a hidden tab's timers are slowed. */
@@ -43,7 +49,7 @@ function follow() {
   if (ringing.some(({ alarm }) => !heard.has(alarm))) players.forEach((player) => player.pause());
   ringing.forEach(({ alarm }) => heard.add(alarm));
   const isListening = players.some((player) => !player.paused);
-  if (ringing.length && !isListening) {
+  if (ringing.length && !isListening && mayPlay()) {
     arm();
     siren ??= sound(true);
   } else {

@@ -34,6 +34,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+crawl: .venv/installed-dev browser  ## Every page in every role, at both widths, light and dark
+	SITEPORTAL_TEST_THOROUGH=1 $(BIN)/pytest -s tests/browser/test_pages.py
+
 faults: .venv/installed-dev servers  ## Kill each process, restart each service, fill the disk
 	unshare --map-root-user --mount $(BIN)/pytest -s benchmarks/faults.py $(ARGS)
 

@@ -12,11 +12,12 @@ from playwright.sync_api import expect
 
 from tests import rooms, sounds, teaching, walls, wrists
 from tests.cameras import TRENCH
-from tests.running import EMAIL
+from tests.running import EMAIL, PASSWORD
 
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
-LOOKS = [(390, "dark"), (1440, "light")]
 IS_THOROUGH = "SITEPORTAL_TEST_THOROUGH" in os.environ  # if not, axe sees each page in one look
+LOOKS = [(390, "dark"), (1440, "light"), *[(390, "light"), (1440, "dark")] * IS_THOROUGH]
+ROLES = ("viewer", "supervisor", "inspector", "manager", "health")
 VARIED = (
     "/inspections//",
     "/alerts//",
@@ -36,7 +37,9 @@ FAULTS = """async ([width, isAudited]) => {
 }"""
 
 
-def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, portal, site, rendered):
+def test_every_page_is_accessible_fits_and_keeps_text_as_text(
+    owners_page, new_page, portal, site, rendered
+):
     site.patch("", json={"name": MARKUP})
     area = site.post("areas/", json={"name": MARKUP}).json()["id"]
     site.post("sensors/", json={"name": MARKUP, "area": area})
@@ -55,10 +58,29 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
     site.finished(
         site.upload(rendered("dig").read_bytes(), MARKUP, "2026-06-01T22:00:20", camera=camera)
     )
-    page = owners_page()
+    window = {"start": "2026-06-01T21:00", "end": "2026-06-01T22:00:10"}
+    site.post(
+        "tasks/", json={"name": MARKUP, "activities": ["jackhammer"], **window}
+    ).raise_for_status()
+    site.post("notes/", json={"text": MARKUP}).raise_for_status()
+    assert crawl(owners_page(), portal, site) >= 76
+    for role in ROLES if IS_THOROUGH else ():
+        invited = site.post("invitations/", json={"email": f"{role}@example.com", "roles": [role]})
+        (page := new_page()).goto(invited.json()["link"])
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Create my account").click()
+        expect(page.locator("#connection")).to_have_text("Live")
+        print(role, count := crawl(page, portal, site), "kinds of page")
+        assert count >= 30
+        page.close()
+
+
+def crawl(page, portal, site):
+    """Returns how many kinds of page it saw."""
     page.add_init_script(AXE_SCRIPT)
     waiting, seen, faults = [site.pages], Counter(), []
     page.on("request", lambda r: r.url.startswith((portal.url, "data:")) or faults.append(r.url))
+    page.on("console", lambda said: faults.append((page.url, said.text)))
     while waiting:
         url = waiting.pop(0)
         path = urlsplit(url).path
@@ -75,6 +97,8 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
         if kind.endswith("/scans//"):
             page.locator("#pins a").click()
             expect(page.locator("#panel")).to_contain_text(MARKUP)
+        if page.locator("#witnesses").count():
+            expect(page.locator("#around")).to_be_visible()
         if page.locator("img[src=x]").count():
             faults.append((path, "markup"))
         waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
@@ -87,7 +111,7 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(owners_page, porta
             page.emulate_media(color_scheme=scheme)
             faults += [(path, width, *each) for each in page.evaluate(FAULTS, [width, is_audited])]
     assert not faults, "\n".join(map(str, faults))
-    assert len({re.sub(r"\d+", "", path) for path in seen}) >= 70
+    return len({re.sub(r"\d+", "", path) for path in seen})
 
 
 def furnish_inspections(site, area):

@@ -4,16 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("accounts", "0001_initial"),
-    ]
+    dependencies = [("accounts", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="organisation",
-            name="networks",
-            field=models.JSONField(
-                default=list, help_text="Closed ones that the operator has opened."
-            ),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="organisation", name="networks", field=models.JSONField(default=list, help_text="Closed ones that the operator has opened."))]

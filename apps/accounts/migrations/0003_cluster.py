@@ -5,65 +5,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("accounts", "0002_cameras"),
-    ]
+    dependencies = [("accounts", "0002_cameras")]
 
     operations = [
+        migrations.AddField(model_name="organisation", name="jobs_at_once", field=models.PositiveIntegerField(blank=True, help_text="On each queue but the live one.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000000)], verbose_name="jobs at once")),
         migrations.AddField(
-            model_name="organisation",
-            name="jobs_at_once",
-            field=models.PositiveIntegerField(
-                blank=True,
-                help_text="On each queue but the live one.",
-                null=True,
-                validators=[
-                    django.core.validators.MinValueValidator(1),
-                    django.core.validators.MaxValueValidator(1000000000),
-                ],
-                verbose_name="jobs at once",
-            ),
+            model_name="organisation", name="jobs_waiting", field=models.PositiveIntegerField(blank=True, help_text="Past this, uploads and training are refused.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000000)], verbose_name="jobs waiting")
         ),
         migrations.AddField(
-            model_name="organisation",
-            name="jobs_waiting",
-            field=models.PositiveIntegerField(
-                blank=True,
-                help_text="Past this, uploads and training are refused.",
-                null=True,
-                validators=[
-                    django.core.validators.MinValueValidator(1),
-                    django.core.validators.MaxValueValidator(1000000000),
-                ],
-                verbose_name="jobs waiting",
-            ),
-        ),
-        migrations.AddField(
-            model_name="organisation",
-            name="requests_a_minute",
-            field=models.PositiveIntegerField(
-                blank=True,
-                help_text="Devices and alerts are not counted.",
-                null=True,
-                validators=[
-                    django.core.validators.MinValueValidator(1),
-                    django.core.validators.MaxValueValidator(1000000000),
-                ],
-                verbose_name="requests a minute",
-            ),
+            model_name="organisation", name="requests_a_minute", field=models.PositiveIntegerField(blank=True, help_text="Devices and alerts are not counted.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000000)], verbose_name="requests a minute")
         ),
         migrations.AddField(
             model_name="organisation",
             name="storage_gb",
-            field=models.PositiveIntegerField(
-                blank=True,
-                help_text="Recordings, uploads and examples, as they were sent.",
-                null=True,
-                validators=[
-                    django.core.validators.MinValueValidator(1),
-                    django.core.validators.MaxValueValidator(1000000000),
-                ],
-                verbose_name="storage, in GB",
-            ),
+            field=models.PositiveIntegerField(blank=True, help_text="Recordings, uploads and examples, as they were sent.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000000)], verbose_name="storage, in GB"),
         ),
     ]

@@ -7,85 +7,32 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("projects", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
             name="Alert",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("kind", models.CharField(max_length=40)),
-                (
-                    "source",
-                    models.CharField(
-                        help_text="What raised it, such as `recording:7`.", max_length=60
-                    ),
-                ),
-                (
-                    "is_alarm",
-                    models.BooleanField(help_text="From a live source. If not, an item to review."),
-                ),
+                ("source", models.CharField(help_text="What raised it, such as `recording:7`.", max_length=60)),
+                ("is_alarm", models.BooleanField(help_text="From a live source. If not, an item to review.")),
                 ("title", models.CharField(max_length=200)),
                 ("summary", models.TextField()),
                 ("place", models.CharField(max_length=100)),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
-                (
-                    "link",
-                    models.CharField(
-                        blank=True, help_text="The page that shows it.", max_length=500
-                    ),
-                ),
-                (
-                    "sound",
-                    models.CharField(blank=True, help_text="The sound of it.", max_length=500),
-                ),
+                ("link", models.CharField(blank=True, help_text="The page that shows it.", max_length=500)),
+                ("sound", models.CharField(blank=True, help_text="The sound of it.", max_length=500)),
                 ("raised_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("open", "Open"),
-                            ("acknowledged", "Acknowledged"),
-                            ("resolved", "Resolved"),
-                            ("wrong", "Marked wrong"),
-                            ("withdrawn", "Withdrawn"),
-                        ],
-                        default="open",
-                        max_length=20,
-                    ),
-                ),
+                ("state", models.CharField(choices=[("open", "Open"), ("acknowledged", "Acknowledged"), ("resolved", "Resolved"), ("wrong", "Marked wrong"), ("withdrawn", "Withdrawn")], default="open", max_length=20)),
                 ("acknowledged_by", models.CharField(blank=True, max_length=254)),
                 ("acknowledged_at", models.DateTimeField(null=True)),
                 ("closed_by", models.CharField(blank=True, max_length=254)),
                 ("closed_at", models.DateTimeField(null=True)),
                 ("note", models.TextField(blank=True, max_length=2000)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["-pk"],
-                "indexes": [
-                    models.Index(
-                        fields=["project", "state"], name="alerts_aler_project_2088cd_idx"
-                    ),
-                    models.Index(
-                        fields=["project", "source"], name="alerts_aler_project_4ff567_idx"
-                    ),
-                ],
-            },
-        ),
+            options={"ordering": ["-pk"], "indexes": [models.Index(fields=["project", "state"], name="alerts_aler_project_2088cd_idx"), models.Index(fields=["project", "source"], name="alerts_aler_project_4ff567_idx")]},
+        )
     ]

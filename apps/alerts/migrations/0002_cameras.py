@@ -4,38 +4,12 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("alerts", "0001_initial"),
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("alerts", "0001_initial"), ("projects", "0001_initial")]
 
     operations = [
-        migrations.AddField(
-            model_name="alert",
-            name="clip_lead_s",
-            field=models.FloatField(help_text="How long before it its clip starts.", null=True),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="has_frames",
-            field=models.BooleanField(
-                default=False, help_text="Kept for teaching, unless resolved."
-            ),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="has_still",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="subject",
-            field=models.CharField(blank=True, help_text="Such as `zone:3`.", max_length=60),
-        ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(
-                fields=["project", "subject"], name="alerts_aler_project_becd5c_idx"
-            ),
-        ),
+        migrations.AddField(model_name="alert", name="clip_lead_s", field=models.FloatField(help_text="How long before it its clip starts.", null=True)),
+        migrations.AddField(model_name="alert", name="has_frames", field=models.BooleanField(default=False, help_text="Kept for teaching, unless resolved.")),
+        migrations.AddField(model_name="alert", name="has_still", field=models.BooleanField(default=False)),
+        migrations.AddField(model_name="alert", name="subject", field=models.CharField(blank=True, help_text="Such as `zone:3`.", max_length=60)),
+        migrations.AddIndex(model_name="alert", index=models.Index(fields=["project", "subject"], name="alerts_aler_project_becd5c_idx")),
     ]

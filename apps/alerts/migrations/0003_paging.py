@@ -9,464 +9,131 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("accounts", "0002_cameras"),
-        ("alerts", "0002_cameras"),
-        ("projects", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = [("accounts", "0002_cameras"), ("alerts", "0002_cameras"), ("projects", "0001_initial"), migrations.swappable_dependency(settings.AUTH_USER_MODEL)]
 
     operations = [
-        migrations.AddField(
-            model_name="alert",
-            name="area",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="+",
-                to="projects.area",
-            ),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="breach",
-            field=models.CharField(
-                blank=True, help_text="Why no permit covers it.", max_length=400
-            ),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="called_ts",
-            field=models.FloatField(help_text="When the last step was taken.", null=True),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="chain",
-            field=models.JSONField(help_text="Fixed as each round begins.", null=True),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="due_ts",
-            field=models.FloatField(db_index=True, help_text="When the next is due.", null=True),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="muted",
-            field=models.CharField(blank=True, help_text="Why it was kept quiet.", max_length=200),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="round",
-            field=models.PositiveIntegerField(
-                default=0, help_text="How often it has alarmed again."
-            ),
-        ),
-        migrations.AddField(
-            model_name="alert",
-            name="step",
-            field=models.PositiveIntegerField(
-                default=0, help_text="Steps of its chain that are done."
-            ),
-        ),
-        migrations.AlterField(
-            model_name="alert",
-            name="place",
-            field=models.CharField(max_length=210),
-        ),
-        migrations.AlterField(
-            model_name="alert",
-            name="state",
-            field=models.CharField(
-                choices=[
-                    ("open", "Open"),
-                    ("acknowledged", "Acknowledged"),
-                    ("resolved", "Resolved"),
-                    ("wrong", "Marked wrong"),
-                    ("withdrawn", "Closed itself"),
-                ],
-                default="open",
-                max_length=20,
-            ),
-        ),
+        migrations.AddField(model_name="alert", name="area", field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="projects.area")),
+        migrations.AddField(model_name="alert", name="breach", field=models.CharField(blank=True, help_text="Why no permit covers it.", max_length=400)),
+        migrations.AddField(model_name="alert", name="called_ts", field=models.FloatField(help_text="When the last step was taken.", null=True)),
+        migrations.AddField(model_name="alert", name="chain", field=models.JSONField(help_text="Fixed as each round begins.", null=True)),
+        migrations.AddField(model_name="alert", name="due_ts", field=models.FloatField(db_index=True, help_text="When the next is due.", null=True)),
+        migrations.AddField(model_name="alert", name="muted", field=models.CharField(blank=True, help_text="Why it was kept quiet.", max_length=200)),
+        migrations.AddField(model_name="alert", name="round", field=models.PositiveIntegerField(default=0, help_text="How often it has alarmed again.")),
+        migrations.AddField(model_name="alert", name="step", field=models.PositiveIntegerField(default=0, help_text="Steps of its chain that are done.")),
+        migrations.AlterField(model_name="alert", name="place", field=models.CharField(max_length=210)),
+        migrations.AlterField(model_name="alert", name="state", field=models.CharField(choices=[("open", "Open"), ("acknowledged", "Acknowledged"), ("resolved", "Resolved"), ("wrong", "Marked wrong"), ("withdrawn", "Closed itself")], default="open", max_length=20)),
         migrations.CreateModel(
             name="Channel",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
                 ("transport", models.CharField(max_length=20)),
                 ("sealed", models.TextField(help_text="Its settings, encrypted.")),
-                (
-                    "address",
-                    models.CharField(help_text="Where it leads, with no secret.", max_length=300),
-                ),
-                (
-                    "severities",
-                    models.JSONField(default=list, help_text="Those that it is used for."),
-                ),
+                ("address", models.CharField(help_text="Where it leads, with no secret.", max_length=300)),
+                ("severities", models.JSONField(default=list, help_text="Those that it is used for.")),
                 ("is_on", models.BooleanField(default=True)),
-                (
-                    "sounding_until_ts",
-                    models.FloatField(help_text="Of a siren that may be sounding.", null=True),
-                ),
+                ("sounding_until_ts", models.FloatField(help_text="Of a siren that may be sounding.", null=True)),
                 ("poll_error", models.CharField(blank=True, max_length=400)),
-                (
-                    "area",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("area", models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["name", "pk"],
-            },
+            options={"ordering": ["name", "pk"]},
         ),
         migrations.CreateModel(
             name="Contact",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("phone", models.CharField(blank=True, help_text="E.164", max_length=20)),
                 ("by_email", models.BooleanField(default=True)),
-                (
-                    "member",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="accounts.member",
-                    ),
-                ),
-                (
-                    "organisation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="accounts.organisation",
-                    ),
-                ),
+                ("member", models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="accounts.member")),
+                ("organisation", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="accounts.organisation")),
             ],
-            options={
-                "abstract": False,
-            },
+            options={"abstract": False},
         ),
         migrations.CreateModel(
             name="Entry",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at_ts", models.FloatField(default=time.time)),
                 ("what", models.CharField(max_length=400)),
-                (
-                    "by",
-                    models.CharField(blank=True, help_text="Empty for the portal.", max_length=254),
-                ),
+                ("by", models.CharField(blank=True, help_text="Empty for the portal.", max_length=254)),
                 ("note", models.TextField(blank=True)),
-                (
-                    "alert",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="history",
-                        to="alerts.alert",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ("alert", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="history", to="alerts.alert")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("user", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL)),
             ],
-            options={
-                "ordering": ["pk"],
-            },
+            options={"ordering": ["pk"]},
         ),
         migrations.CreateModel(
             name="Mute",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("kinds", models.JSONField(default=list)),
-                (
-                    "subject",
-                    models.CharField(blank=True, help_text="Such as `zone:3`.", max_length=60),
-                ),
-                (
-                    "about",
-                    models.CharField(
-                        blank=True, help_text="The subject, in words.", max_length=310
-                    ),
-                ),
+                ("subject", models.CharField(blank=True, help_text="Such as `zone:3`.", max_length=60)),
+                ("about", models.CharField(blank=True, help_text="The subject, in words.", max_length=310)),
                 ("reason", models.CharField(max_length=200)),
                 ("by", models.CharField(max_length=254)),
                 ("start_ts", models.FloatField(default=time.time)),
                 ("end_ts", models.FloatField()),
-                (
-                    "area",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("area", models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["-pk"],
-            },
+            options={"ordering": ["-pk"]},
         ),
         migrations.CreateModel(
             name="Route",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("kinds", models.JSONField(default=list)),
-                (
-                    "severity",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("danger", "Danger"),
-                            ("warning", "Warning"),
-                            ("fault", "Fault"),
-                            ("notice", "Notice"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "hours",
-                    models.CharField(
-                        choices=[
-                            ("any", "At any time"),
-                            ("working", "In working hours"),
-                            ("outside", "Outside working hours"),
-                        ],
-                        default="any",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "first",
-                    models.JSONField(default=list, help_text="Roles, and people as `user:ID`."),
-                ),
+                ("severity", models.CharField(blank=True, choices=[("danger", "Danger"), ("warning", "Warning"), ("fault", "Fault"), ("notice", "Notice")], max_length=10)),
+                ("hours", models.CharField(choices=[("any", "At any time"), ("working", "In working hours"), ("outside", "Outside working hours")], default="any", max_length=10)),
+                ("first", models.JSONField(default=list, help_text="Roles, and people as `user:ID`.")),
                 ("then", models.JSONField(default=list)),
-                (
-                    "wait_min",
-                    models.PositiveIntegerField(
-                        help_text="Null for the severity's own.", null=True
-                    ),
-                ),
+                ("wait_min", models.PositiveIntegerField(help_text="Null for the severity's own.", null=True)),
                 ("escalates", models.BooleanField(default=True, help_text="A danger always does.")),
-                (
-                    "skips",
-                    models.JSONField(
-                        default=list, help_text="The ids of channels that it leaves out."
-                    ),
-                ),
+                ("skips", models.JSONField(default=list, help_text="The ids of channels that it leaves out.")),
                 ("position", models.IntegerField(default=0)),
-                (
-                    "area",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("area", models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["position", "-pk"],
-            },
+            options={"ordering": ["position", "-pk"]},
         ),
         migrations.CreateModel(
             name="Delivery",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "event",
-                    models.CharField(
-                        choices=[
-                            ("raised", "Raised"),
-                            ("escalated", "Escalated"),
-                            ("repeated", "Repeated"),
-                            ("acknowledged", "Acknowledged"),
-                            ("resolved", "Resolved"),
-                            ("wrong", "Marked wrong"),
-                            ("withdrawn", "Closed itself"),
-                            ("test", "Test"),
-                            ("off", "Siren off"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("event", models.CharField(choices=[("raised", "Raised"), ("escalated", "Escalated"), ("repeated", "Repeated"), ("acknowledged", "Acknowledged"), ("resolved", "Resolved"), ("wrong", "Marked wrong"), ("withdrawn", "Closed itself"), ("test", "Test"), ("off", "Siren off")], max_length=20)),
                 ("round", models.PositiveIntegerField(default=0)),
                 ("step", models.PositiveIntegerField(default=0)),
-                (
-                    "is_urgent",
-                    models.BooleanField(default=False, help_text="Never held back, nor capped."),
-                ),
+                ("is_urgent", models.BooleanField(default=False, help_text="Never held back, nor capped.")),
                 ("transport", models.CharField(max_length=20)),
-                (
-                    "recipient",
-                    models.CharField(help_text="A person's or a channel's name.", max_length=254),
-                ),
+                ("recipient", models.CharField(help_text="A person's or a channel's name.", max_length=254)),
                 ("address", models.CharField(blank=True, max_length=254)),
-                (
-                    "key",
-                    models.UUIDField(default=uuid.uuid4, help_text="The same for each attempt."),
-                ),
+                ("key", models.UUIDField(default=uuid.uuid4, help_text="The same for each attempt.")),
                 ("attempt", models.PositiveIntegerField(default=1)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("accepted", "Accepted"),
-                            ("delivered", "Delivered"),
-                            ("failed", "Failed"),
-                            ("unknown", "Unknown"),
-                        ],
-                        default="queued",
-                        max_length=20,
-                    ),
-                ),
+                ("state", models.CharField(choices=[("queued", "Queued"), ("accepted", "Accepted"), ("delivered", "Delivered"), ("failed", "Failed"), ("unknown", "Unknown")], default="queued", max_length=20)),
                 ("error", models.CharField(blank=True, max_length=400)),
-                (
-                    "is_last",
-                    models.BooleanField(default=True, help_text="No further attempt follows it."),
-                ),
+                ("is_last", models.BooleanField(default=True, help_text="No further attempt follows it.")),
                 ("is_capped", models.BooleanField(default=False)),
-                (
-                    "queued_ts",
-                    models.FloatField(default=time.time, help_text="Of the first attempt."),
-                ),
+                ("queued_ts", models.FloatField(default=time.time, help_text="Of the first attempt.")),
                 ("due_ts", models.FloatField(default=time.time)),
                 ("started_ts", models.FloatField(null=True)),
                 ("lease_until_ts", models.FloatField(null=True)),
-                (
-                    "reference",
-                    models.CharField(blank=True, help_text="The service's own.", max_length=64),
-                ),
-                (
-                    "sent_ts",
-                    models.FloatField(
-                        help_text="By the service's clock, if it gave that.", null=True
-                    ),
-                ),
+                ("reference", models.CharField(blank=True, help_text="The service's own.", max_length=64)),
+                ("sent_ts", models.FloatField(help_text="By the service's clock, if it gave that.", null=True)),
                 ("is_answered", models.BooleanField(default=False)),
-                (
-                    "alert",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="deliveries",
-                        to="alerts.alert",
-                    ),
-                ),
-                (
-                    "channel",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="alerts.channel",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ("alert", models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="alerts.alert")),
+                ("channel", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="alerts.channel")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("user", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 "ordering": ["-pk"],
                 "indexes": [
                     models.Index(fields=["state", "due_ts"], name="alerts_deli_state_f16d6d_idx"),
-                    models.Index(
-                        fields=["address", "started_ts"], name="alerts_deli_address_c0a155_idx"
-                    ),
-                    models.Index(
-                        fields=["channel", "started_ts"], name="alerts_deli_channel_3eed67_idx"
-                    ),
-                    models.Index(
-                        fields=["channel", "address", "started_ts"],
-                        name="alerts_deli_channel_1c499a_idx",
-                    ),
+                    models.Index(fields=["address", "started_ts"], name="alerts_deli_address_c0a155_idx"),
+                    models.Index(fields=["channel", "started_ts"], name="alerts_deli_channel_3eed67_idx"),
+                    models.Index(fields=["channel", "address", "started_ts"], name="alerts_deli_channel_1c499a_idx"),
                 ],
             },
         ),

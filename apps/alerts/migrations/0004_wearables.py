@@ -4,16 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("alerts", "0003_paging"),
-    ]
+    dependencies = [("alerts", "0003_paging")]
 
-    operations = [
-        migrations.AddField(
-            model_name="alert",
-            name="person",
-            field=models.CharField(
-                blank=True, help_text="Only responders are told.", max_length=100
-            ),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="alert", name="person", field=models.CharField(blank=True, help_text="Only responders are told.", max_length=100))]

@@ -9,67 +9,27 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("recordings", "0002_cameras"),
-    ]
+    dependencies = [("recordings", "0002_cameras")]
 
     operations = [
         migrations.CreateModel(
             name="Camera",
             fields=[
-                (
-                    "sensor_ptr",
-                    models.OneToOneField(
-                        auto_created=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        parent_link=True,
-                        primary_key=True,
-                        serialize=False,
-                        to="recordings.sensor",
-                    ),
-                ),
-                (
-                    "address",
-                    models.CharField(
-                        blank=True, help_text="With no path or login.", max_length=300
-                    ),
-                ),
+                ("sensor_ptr", models.OneToOneField(auto_created=True, on_delete=django.db.models.deletion.CASCADE, parent_link=True, primary_key=True, serialize=False, to="recordings.sensor")),
+                ("address", models.CharField(blank=True, help_text="With no path or login.", max_length=300)),
                 ("sealed", models.TextField(blank=True, help_text="The whole address, encrypted.")),
                 ("is_paused", models.BooleanField(default=False)),
-                (
-                    "started_ts",
-                    models.FloatField(
-                        default=time.time, help_text="Added, readdressed or resumed."
-                    ),
-                ),
-                (
-                    "view",
-                    models.IntegerField(
-                        default=0, help_text="Counts the times that its view was confirmed."
-                    ),
-                ),
+                ("started_ts", models.FloatField(default=time.time, help_text="Added, readdressed or resumed.")),
+                ("view", models.IntegerField(default=0, help_text="Counts the times that its view was confirmed.")),
                 ("lease", models.UUIDField(null=True)),
                 ("lease_until_ts", models.FloatField(default=0)),
-                (
-                    "seen_ts",
-                    models.FloatField(help_text="The last frame that was analysed.", null=True),
-                ),
-                (
-                    "lag_s",
-                    models.FloatField(help_text="From a frame's arrival to its result.", null=True),
-                ),
+                ("seen_ts", models.FloatField(help_text="The last frame that was analysed.", null=True)),
+                ("lag_s", models.FloatField(help_text="From a frame's arrival to its result.", null=True)),
                 ("condition", models.CharField(default="watching", max_length=20)),
                 ("cause", models.CharField(blank=True, max_length=400)),
-                (
-                    "announced",
-                    models.CharField(
-                        blank=True, help_text="The state last acted on.", max_length=20
-                    ),
-                ),
+                ("announced", models.CharField(blank=True, help_text="The state last acted on.", max_length=20)),
             ],
-            options={
-                "abstract": False,
-            },
+            options={"abstract": False},
             bases=("recordings.sensor",),
-        ),
+        )
     ]

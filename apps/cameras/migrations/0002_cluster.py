@@ -4,16 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("cameras", "0001_initial"),
-    ]
+    dependencies = [("cameras", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="camera",
-            name="wanted_ts",
-            field=models.FloatField(
-                default=0, help_text="When somebody last looked at its picture."
-            ),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="camera", name="wanted_ts", field=models.FloatField(default=0, help_text="When somebody last looked at its picture."))]

@@ -10,242 +10,72 @@ import apps.crews.models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0002_wearables"),
-        ("recordings", "0003_inspections"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = [("projects", "0002_wearables"), ("recordings", "0003_inspections"), migrations.swappable_dependency(settings.AUTH_USER_MODEL)]
 
     operations = [
         migrations.CreateModel(
             name="Wearer",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("pseudonym", models.CharField(max_length=20)),
                 ("name", models.CharField(max_length=100)),
                 ("crew", models.CharField(max_length=100)),
-                (
-                    "position",
-                    models.CharField(
-                        choices=[
-                            ("wrist", "Wrist"),
-                            ("arm", "Arm"),
-                            ("chest", "Chest"),
-                            ("back", "Back"),
-                            ("waist", "Waist"),
-                            ("leg", "Leg"),
-                            ("head", "Head"),
-                        ],
-                        default="wrist",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "devices",
-                    models.JSONField(
-                        default=dict, help_text="Corrections, by the layout of a file."
-                    ),
-                ),
-                (
-                    "clock_offset_s",
-                    models.FloatField(default=0, help_text="Server's clock minus the device's."),
-                ),
+                ("position", models.CharField(choices=[("wrist", "Wrist"), ("arm", "Arm"), ("chest", "Chest"), ("back", "Back"), ("waist", "Waist"), ("leg", "Leg"), ("head", "Head")], default="wrist", max_length=10)),
+                ("devices", models.JSONField(default=dict, help_text="Corrections, by the layout of a file.")),
+                ("clock_offset_s", models.FloatField(default=0, help_text="Server's clock minus the device's.")),
                 ("last_batch_ts", models.FloatField(null=True)),
-                (
-                    "heard_ts",
-                    models.FloatField(
-                        help_text="When readings last came that were fresh.", null=True
-                    ),
-                ),
-                (
-                    "is_missed",
-                    models.BooleanField(
-                        default=False, help_text="Its silence has been dealt with."
-                    ),
-                ),
-                (
-                    "unwatched",
-                    models.CharField(
-                        blank=True, help_text="Why no fall would show.", max_length=200
-                    ),
-                ),
-                (
-                    "area",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "token",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="wearer",
-                        to="projects.devicetoken",
-                    ),
-                ),
+                ("heard_ts", models.FloatField(help_text="When readings last came that were fresh.", null=True)),
+                ("is_missed", models.BooleanField(default=False, help_text="Its silence has been dealt with.")),
+                ("unwatched", models.CharField(blank=True, help_text="Why no fall would show.", max_length=200)),
+                ("area", models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("token", models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="wearer", to="projects.devicetoken")),
             ],
-            options={
-                "ordering": ["crew", "pseudonym"],
-            },
+            options={"ordering": ["crew", "pseudonym"]},
         ),
         migrations.CreateModel(
             name="Slot",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("crew", models.CharField(max_length=100)),
                 ("start_ts", models.BigIntegerField()),
                 ("seconds", models.JSONField(help_text="By activity.")),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "wearer",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="crews.wearer",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("wearer", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="crews.wearer")),
             ],
         ),
         migrations.CreateModel(
             name="Wearing",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("crew", models.CharField(help_text="Theirs at the time.", max_length=100)),
                 ("problem", models.TextField(blank=True, help_text="Why it has no activities.")),
-                (
-                    "unwatched",
-                    models.CharField(
-                        blank=True, help_text="Why no fall would show.", max_length=200
-                    ),
-                ),
+                ("unwatched", models.CharField(blank=True, help_text="Why no fall would show.", max_length=200)),
                 ("preview", models.JSONField(help_text="What the reader understood.", null=True)),
-                (
-                    "corrections",
-                    models.JSONField(help_text="Null until a person has looked.", null=True),
-                ),
+                ("corrections", models.JSONField(help_text="Null until a person has looked.", null=True)),
                 ("is_confirmed", models.BooleanField(default=False)),
                 ("new_to_falls", models.JSONField(null=True)),
                 ("new_to_work", models.JSONField(null=True)),
                 ("worked_ts", models.FloatField(default=0)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
-                (
-                    "upload",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.upload",
-                    ),
-                ),
-                (
-                    "uploader",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "wearer",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="crews.wearer",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording")),
+                ("upload", models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.upload")),
+                ("uploader", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL)),
+                ("wearer", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="crews.wearer")),
             ],
-            options={
-                "ordering": ["-pk"],
-            },
+            options={"ordering": ["-pk"]},
         ),
         migrations.CreateModel(
             name="Strain",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("activities", models.JSONField(default=apps.crews.models._straining)),
                 ("limit_min", models.PositiveIntegerField(null=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("project",), name="one_strain")],
-            },
+            options={"constraints": [models.UniqueConstraint(fields=("project",), name="one_strain")]},
         ),
-        migrations.AddConstraint(
-            model_name="wearer",
-            constraint=models.UniqueConstraint(fields=("project", "pseudonym"), name="one_wearer"),
-        ),
-        migrations.AddIndex(
-            model_name="slot",
-            index=models.Index(
-                fields=["project", "start_ts"], name="crews_slot_project_30e840_idx"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="slot",
-            constraint=models.UniqueConstraint(fields=("wearer", "start_ts"), name="one_slot"),
-        ),
+        migrations.AddConstraint(model_name="wearer", constraint=models.UniqueConstraint(fields=("project", "pseudonym"), name="one_wearer")),
+        migrations.AddIndex(model_name="slot", index=models.Index(fields=["project", "start_ts"], name="crews_slot_project_30e840_idx")),
+        migrations.AddConstraint(model_name="slot", constraint=models.UniqueConstraint(fields=("wearer", "start_ts"), name="one_slot")),
     ]

@@ -4,14 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("inspections", "0002_teaching"),
-    ]
+    dependencies = [("inspections", "0002_teaching")]
 
-    operations = [
-        migrations.AddField(
-            model_name="report",
-            name="stored_as",
-            field=models.CharField(blank=True, help_text="If not its `file_name`.", max_length=100),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="report", name="stored_as", field=models.CharField(blank=True, help_text="If not its `file_name`.", max_length=100))]

@@ -7,46 +7,18 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("projects", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
             name="Job",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("title", models.CharField(max_length=300)),
-                (
-                    "task",
-                    models.CharField(help_text="The dotted path of a function.", max_length=200),
-                ),
+                ("task", models.CharField(help_text="The dotted path of a function.", max_length=200)),
                 ("arguments", models.JSONField(default=dict)),
-                (
-                    "queue",
-                    models.CharField(
-                        choices=[("live", "Live"), ("analysis", "Analysis")], max_length=20
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Waiting"),
-                            ("running", "Working"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        default="queued",
-                        max_length=20,
-                    ),
-                ),
+                ("queue", models.CharField(choices=[("live", "Live"), ("analysis", "Analysis")], max_length=20)),
+                ("state", models.CharField(choices=[("queued", "Waiting"), ("running", "Working"), ("done", "Done"), ("failed", "Failed"), ("cancelled", "Cancelled")], default="queued", max_length=20)),
                 ("progress", models.FloatField(default=0, help_text="From 0 to 1.")),
                 ("error", models.TextField(blank=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
@@ -54,20 +26,8 @@ class Migration(migrations.Migration):
                 ("lease_until", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["-pk"],
-                "indexes": [
-                    models.Index(fields=["state", "queue"], name="jobs_job_state_092962_idx")
-                ],
-            },
-        ),
+            options={"ordering": ["-pk"], "indexes": [models.Index(fields=["state", "queue"], name="jobs_job_state_092962_idx")]},
+        )
     ]

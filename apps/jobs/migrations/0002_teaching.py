@@ -2,17 +2,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("jobs", "0001_initial"),
-    ]
+    dependencies = [("jobs", "0001_initial")]
 
-    operations = [
-        migrations.AlterField(
-            model_name="job",
-            name="queue",
-            field=models.CharField(
-                choices=[("live", "Live"), ("analysis", "Analysis"), ("training", "Training")],
-                max_length=20,
-            ),
-        ),
-    ]
+    operations = [migrations.AlterField(model_name="job", name="queue", field=models.CharField(choices=[("live", "Live"), ("analysis", "Analysis"), ("training", "Training")], max_length=20))]

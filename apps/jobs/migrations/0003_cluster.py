@@ -4,52 +4,29 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("jobs", "0002_teaching"),
-    ]
+    dependencies = [("jobs", "0002_teaching")]
 
     operations = [
         migrations.CreateModel(
             name="Process",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.UUIDField(unique=True)),
                 ("role", models.CharField(max_length=10)),
                 ("host", models.CharField(max_length=255)),
                 ("pid", models.PositiveIntegerField()),
                 ("version", models.CharField(max_length=40)),
                 ("queues", models.CharField(blank=True, max_length=60)),
-                (
-                    "device",
-                    models.CharField(blank=True, help_text="That runs its models.", max_length=300),
-                ),
-                (
-                    "load",
-                    models.PositiveIntegerField(default=0, help_text="Open sockets, or cameras."),
-                ),
+                ("device", models.CharField(blank=True, help_text="That runs its models.", max_length=300)),
+                ("load", models.PositiveIntegerField(default=0, help_text="Open sockets, or cameras.")),
                 ("memory_bytes", models.BigIntegerField()),
                 ("free_bytes", models.BigIntegerField(help_text="On its data folder's disk.")),
                 ("is_disk_low", models.BooleanField()),
                 ("started_ts", models.FloatField()),
                 ("seen_ts", models.FloatField()),
             ],
-            options={
-                "ordering": ["pk"],
-            },
+            options={"ordering": ["pk"]},
         ),
-        migrations.AddField(
-            model_name="job",
-            name="memory_bytes",
-            field=models.BigIntegerField(default=0, help_text="Its worker's, at the last beat."),
-        ),
-        migrations.AlterField(
-            model_name="job",
-            name="lease_until",
-            field=models.DateTimeField(help_text="Or, while it waits: not before.", null=True),
-        ),
+        migrations.AddField(model_name="job", name="memory_bytes", field=models.BigIntegerField(default=0, help_text="Its worker's, at the last beat.")),
+        migrations.AlterField(model_name="job", name="lease_until", field=models.DateTimeField(help_text="Or, while it waits: not before.", null=True)),
     ]

@@ -7,38 +7,19 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("projects", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
             name="Event",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.BigIntegerField()),
                 ("kind", models.CharField(max_length=30)),
                 ("data", models.JSONField(default=dict)),
                 ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["number"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("project", "number"), name="one_number")
-                ],
-            },
-        ),
+            options={"ordering": ["number"], "constraints": [models.UniqueConstraint(fields=("project", "number"), name="one_number")]},
+        )
     ]

@@ -7,77 +7,31 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("accounts", "0003_cluster"),
-        ("projects", "0003_project_hot_work_needs_permit"),
-    ]
+    dependencies = [("accounts", "0003_cluster"), ("projects", "0003_project_hot_work_needs_permit")]
 
     operations = [
         migrations.CreateModel(
             name="Note",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("day", models.DateField()),
                 ("text", models.TextField(max_length=4000)),
                 ("by", models.CharField(max_length=254)),
                 ("written_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["pk"],
-                "indexes": [
-                    models.Index(fields=["project", "day"], name="overview_no_project_d71dc1_idx")
-                ],
-            },
+            options={"ordering": ["pk"], "indexes": [models.Index(fields=["project", "day"], name="overview_no_project_d71dc1_idx")]},
         ),
         migrations.CreateModel(
             name="Subscription",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("day", models.DateField(help_text="Of the next report that they are owed.")),
                 ("due_ts", models.FloatField(db_index=True)),
-                (
-                    "error",
-                    models.CharField(blank=True, help_text="Of the last attempt.", max_length=400),
-                ),
-                (
-                    "member",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="accounts.member",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("error", models.CharField(blank=True, help_text="Of the last attempt.", max_length=400)),
+                ("member", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="accounts.member")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("project", "member"), name="one_subscription")
-                ],
-            },
+            options={"constraints": [models.UniqueConstraint(fields=("project", "member"), name="one_subscription")]},
         ),
     ]

@@ -7,40 +7,17 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0001_initial"),
-        ("recordings", "0002_cameras"),
-    ]
+    dependencies = [("projects", "0001_initial"), ("recordings", "0002_cameras")]
 
     operations = [
         migrations.CreateModel(
             name="Permit",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("reference", models.CharField(max_length=60)),
                 ("issuer", models.CharField(max_length=100)),
-                (
-                    "method",
-                    models.CharField(
-                        choices=[
-                            ("machine", "By machine"),
-                            ("hand", "By hand"),
-                            ("both", "By machine and by hand"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "place",
-                    models.CharField(
-                        help_text="The names of its zones when it was issued.", max_length=300
-                    ),
-                ),
+                ("method", models.CharField(choices=[("machine", "By machine"), ("hand", "By hand"), ("both", "By machine and by hand")], max_length=10)),
+                ("place", models.CharField(help_text="The names of its zones when it was issued.", max_length=300)),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
                 ("entered_by", models.CharField(max_length=254)),
@@ -48,74 +25,25 @@ class Migration(migrations.Migration):
                 ("revoked_ts", models.FloatField(null=True)),
                 ("revoked_by", models.CharField(blank=True, max_length=254)),
                 ("revoked_why", models.CharField(blank=True, max_length=200)),
-                (
-                    "is_warned",
-                    models.BooleanField(default=False, help_text="That it is running out."),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("is_warned", models.BooleanField(default=False, help_text="That it is running out.")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["-end_ts", "-pk"],
-            },
+            options={"ordering": ["-end_ts", "-pk"]},
         ),
         migrations.CreateModel(
             name="Work",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("kind", models.CharField(max_length=40)),
                 ("zone", models.CharField(max_length=100)),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
-                (
-                    "permit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="work",
-                        to="permits.permit",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
+                ("permit", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="work", to="permits.permit")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="recordings.recording")),
             ],
-            options={
-                "ordering": ["-start_ts"],
-            },
+            options={"ordering": ["-start_ts"]},
         ),
-        migrations.AddIndex(
-            model_name="permit",
-            index=models.Index(fields=["end_ts"], name="permits_per_end_ts_6fe44e_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="permit",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("start_ts__lt", models.F("end_ts"))), name="permit_has_length"
-            ),
-        ),
+        migrations.AddIndex(model_name="permit", index=models.Index(fields=["end_ts"], name="permits_per_end_ts_6fe44e_idx")),
+        migrations.AddConstraint(model_name="permit", constraint=models.CheckConstraint(condition=models.Q(("start_ts__lt", models.F("end_ts"))), name="permit_has_length")),
     ]

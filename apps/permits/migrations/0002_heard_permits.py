@@ -5,35 +5,9 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("permits", "0001_initial"),
-        ("projects", "0003_project_hot_work_needs_permit"),
-    ]
+    dependencies = [("permits", "0001_initial"), ("projects", "0003_project_hot_work_needs_permit")]
 
     operations = [
-        migrations.AddField(
-            model_name="permit",
-            name="area",
-            field=models.ForeignKey(
-                help_text="Of hot or noisy work.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="projects.area",
-            ),
-        ),
-        migrations.AlterField(
-            model_name="permit",
-            name="method",
-            field=models.CharField(
-                choices=[
-                    ("machine", "By machine"),
-                    ("hand", "By hand"),
-                    ("both", "By machine and by hand"),
-                    ("hot", "Hot work"),
-                    ("noisy", "Noisy work out of hours"),
-                ],
-                max_length=10,
-            ),
-        ),
+        migrations.AddField(model_name="permit", name="area", field=models.ForeignKey(help_text="Of hot or noisy work.", null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+        migrations.AlterField(model_name="permit", name="method", field=models.CharField(choices=[("machine", "By machine"), ("hand", "By hand"), ("both", "By machine and by hand"), ("hot", "Hot work"), ("noisy", "Noisy work out of hours")], max_length=10)),
     ]

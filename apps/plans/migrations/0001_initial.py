@@ -7,64 +7,21 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0003_project_hot_work_needs_permit"),
-    ]
+    dependencies = [("projects", "0003_project_hot_work_needs_permit")]
 
     operations = [
         migrations.CreateModel(
             name="Task",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200)),
-                (
-                    "activities",
-                    models.JSONField(default=list, help_text="Any of these is its work."),
-                ),
+                ("activities", models.JSONField(default=list, help_text="Any of these is its work.")),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
-                (
-                    "key",
-                    models.CharField(
-                        blank=True, help_text="Finds it in the next import.", max_length=64
-                    ),
-                ),
-                (
-                    "area",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("key", models.CharField(blank=True, help_text="Finds it in the next import.", max_length=64)),
+                ("area", models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["start_ts", "pk"],
-                "indexes": [
-                    models.Index(
-                        fields=["project", "start_ts"], name="plans_task_project_a109b0_idx"
-                    )
-                ],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(("start_ts__lt", models.F("end_ts"))),
-                        name="task_has_length",
-                    )
-                ],
-            },
-        ),
+            options={"ordering": ["start_ts", "pk"], "indexes": [models.Index(fields=["project", "start_ts"], name="plans_task_project_a109b0_idx")], "constraints": [models.CheckConstraint(condition=models.Q(("start_ts__lt", models.F("end_ts"))), name="task_has_length")]},
+        )
     ]

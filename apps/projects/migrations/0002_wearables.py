@@ -4,16 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("projects", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="devicetoken",
-            name="is_worn",
-            field=models.BooleanField(
-                default=False, help_text="It sends a wearer's readings alone."
-            ),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="devicetoken", name="is_worn", field=models.BooleanField(default=False, help_text="It sends a wearer's readings alone."))]

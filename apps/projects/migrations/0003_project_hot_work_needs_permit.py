@@ -4,18 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("projects", "0002_wearables"),
-    ]
+    dependencies = [("projects", "0002_wearables")]
 
-    operations = [
-        migrations.AddField(
-            model_name="project",
-            name="hot_work_needs_permit",
-            field=models.BooleanField(
-                default=True,
-                help_text="Grinding or welding that is heard without one raises an alert.",
-                verbose_name="Hot work needs a permit",
-            ),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="project", name="hot_work_needs_permit", field=models.BooleanField(default=True, help_text="Grinding or welding that is heard without one raises an alert.", verbose_name="Hot work needs a permit"))]

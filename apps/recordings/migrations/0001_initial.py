@@ -9,78 +9,27 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("jobs", "0001_initial"),
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("jobs", "0001_initial"), ("projects", "0001_initial")]
 
     operations = [
-        migrations.CreateModel(
-            name="ModelVersion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("version", models.CharField(max_length=200, unique=True)),
-                ("card", models.JSONField()),
-            ],
-        ),
+        migrations.CreateModel(name="ModelVersion", fields=[("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")), ("version", models.CharField(max_length=200, unique=True)), ("card", models.JSONField())]),
         migrations.CreateModel(
             name="Sensor",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
                 ("last_chunk_ts", models.FloatField(null=True)),
                 ("last_signal_ts", models.FloatField(null=True)),
-                (
-                    "area",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "token",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="sensor",
-                        to="projects.devicetoken",
-                    ),
-                ),
+                ("area", models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("token", models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="sensor", to="projects.devicetoken")),
             ],
-            options={
-                "ordering": ["name", "pk"],
-            },
+            options={"ordering": ["name", "pk"]},
         ),
         migrations.CreateModel(
             name="Recording",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=255)),
                 ("key", models.UUIDField(default=uuid.uuid4, unique=True)),
                 ("size", models.BigIntegerField(default=0)),
@@ -89,74 +38,20 @@ class Migration(migrations.Migration):
                 ("sense", models.CharField(default="sound", max_length=20)),
                 ("is_live", models.BooleanField(default=False)),
                 ("duration_s", models.FloatField(default=0)),
-                (
-                    "start_origin",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("given", "as given"),
-                            ("tags", "from the file's own tags"),
-                            ("name", "from the file's name"),
-                            ("device", "from the device's clock"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
+                ("start_origin", models.CharField(blank=True, choices=[("given", "as given"), ("tags", "from the file's own tags"), ("name", "from the file's name"), ("device", "from the device's clock")], max_length=10)),
                 ("suggested_start_ts", models.FloatField(null=True)),
-                (
-                    "clock_offset_s",
-                    models.FloatField(default=0, help_text="Server's clock minus the device's."),
-                ),
-                (
-                    "area",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="jobs.job",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "sensor",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="recordings.sensor",
-                    ),
-                ),
+                ("clock_offset_s", models.FloatField(default=0, help_text="Server's clock minus the device's.")),
+                ("area", models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("job", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("sensor", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="recordings.sensor")),
             ],
-            options={
-                "ordering": ["-pk"],
-            },
+            options={"ordering": ["-pk"]},
         ),
         migrations.CreateModel(
             name="Span",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
                 ("label", models.CharField(max_length=100)),
@@ -164,238 +59,68 @@ class Migration(migrations.Migration):
                 ("found_start_ts", models.FloatField(null=True)),
                 ("found_end_ts", models.FloatField(null=True)),
                 ("score", models.FloatField(null=True)),
-                (
-                    "analysis",
-                    models.UUIDField(
-                        help_text="The pass over the recording that found it.", null=True
-                    ),
-                ),
-                (
-                    "decision",
-                    models.CharField(
-                        choices=[
-                            ("none", "Not checked"),
-                            ("confirmed", "Confirmed"),
-                            ("corrected", "Corrected"),
-                            ("added", "Added"),
-                            ("rejected", "Rejected"),
-                        ],
-                        default="none",
-                        max_length=10,
-                    ),
-                ),
+                ("analysis", models.UUIDField(help_text="The pass over the recording that found it.", null=True)),
+                ("decision", models.CharField(choices=[("none", "Not checked"), ("confirmed", "Confirmed"), ("corrected", "Corrected"), ("added", "Added"), ("rejected", "Rejected")], default="none", max_length=10)),
                 ("decided_by", models.CharField(blank=True, max_length=254)),
                 ("decided_at", models.DateTimeField(null=True)),
-                (
-                    "model",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="recordings.modelversion",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
+                ("model", models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recordings.modelversion")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording")),
             ],
-            options={
-                "ordering": ["start_ts", "pk"],
-                "abstract": False,
-            },
+            options={"ordering": ["start_ts", "pk"], "abstract": False},
         ),
         migrations.CreateModel(
             name="Upload",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=255)),
                 ("key", models.UUIDField(default=uuid.uuid4, unique=True)),
                 ("size", models.BigIntegerField(default=0)),
                 ("start_ts", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("received", models.BigIntegerField(default=0)),
-                (
-                    "area",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="projects.area",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
-                (
-                    "sensor",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="recordings.sensor",
-                    ),
-                ),
+                ("area", models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="projects.area")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording")),
+                ("sensor", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="recordings.sensor")),
             ],
-            options={
-                "ordering": ["-pk"],
-            },
+            options={"ordering": ["-pk"]},
         ),
         migrations.CreateModel(
             name="Piece",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
-                (
-                    "number",
-                    models.BigIntegerField(
-                        help_text="For a live chunk: its start on the device, in ms."
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
+                ("number", models.BigIntegerField(help_text="For a live chunk: its start on the device, in ms.")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording")),
             ],
             options={
                 "ordering": ["start_ts", "pk"],
                 "abstract": False,
-                "indexes": [
-                    models.Index(
-                        fields=["project", "start_ts"], name="recordings__project_21d44f_idx"
-                    ),
-                    models.Index(
-                        fields=["recording", "end_ts"], name="recordings__recordi_045d11_idx"
-                    ),
-                ],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(("end_ts__gt", models.F("start_ts"))),
-                        name="piece_has_length",
-                    ),
-                    models.UniqueConstraint(fields=("number", "recording"), name="one_piece"),
-                ],
+                "indexes": [models.Index(fields=["project", "start_ts"], name="recordings__project_21d44f_idx"), models.Index(fields=["recording", "end_ts"], name="recordings__recordi_045d11_idx")],
+                "constraints": [models.CheckConstraint(condition=models.Q(("end_ts__gt", models.F("start_ts"))), name="piece_has_length"), models.UniqueConstraint(fields=("number", "recording"), name="one_piece")],
             },
         ),
         migrations.CreateModel(
             name="Coverage",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("start_ts", models.FloatField()),
                 ("end_ts", models.FloatField()),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "recording",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="recordings.recording",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("recording", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording")),
             ],
             options={
                 "ordering": ["start_ts", "pk"],
                 "abstract": False,
-                "indexes": [
-                    models.Index(
-                        fields=["project", "start_ts"], name="recordings__project_ced163_idx"
-                    ),
-                    models.Index(
-                        fields=["recording", "end_ts"], name="recordings__recordi_034462_idx"
-                    ),
-                ],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(("end_ts__gt", models.F("start_ts"))),
-                        name="coverage_has_length",
-                    )
-                ],
+                "indexes": [models.Index(fields=["project", "start_ts"], name="recordings__project_ced163_idx"), models.Index(fields=["recording", "end_ts"], name="recordings__recordi_034462_idx")],
+                "constraints": [models.CheckConstraint(condition=models.Q(("end_ts__gt", models.F("start_ts"))), name="coverage_has_length")],
             },
         ),
-        migrations.AddIndex(
-            model_name="recording",
-            index=models.Index(
-                fields=["project", "start_ts"], name="recordings__project_4da64a_idx"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="span",
-            index=models.Index(
-                fields=["project", "start_ts"], name="recordings__project_c5ee05_idx"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="span",
-            index=models.Index(
-                fields=["recording", "end_ts"], name="recordings__recordi_62a1b4_idx"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="span",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("end_ts__gt", models.F("start_ts"))), name="span_has_length"
-            ),
-        ),
+        migrations.AddIndex(model_name="recording", index=models.Index(fields=["project", "start_ts"], name="recordings__project_4da64a_idx")),
+        migrations.AddIndex(model_name="span", index=models.Index(fields=["project", "start_ts"], name="recordings__project_c5ee05_idx")),
+        migrations.AddIndex(model_name="span", index=models.Index(fields=["recording", "end_ts"], name="recordings__recordi_62a1b4_idx")),
+        migrations.AddConstraint(model_name="span", constraint=models.CheckConstraint(condition=models.Q(("end_ts__gt", models.F("start_ts"))), name="span_has_length")),
     ]

@@ -4,19 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("recordings", "0001_initial"),
-    ]
+    dependencies = [("recordings", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="sensor",
-            name="sense",
-            field=models.CharField(default="sound", max_length=20),
-        ),
-        migrations.AddField(
-            model_name="upload",
-            name="sense",
-            field=models.CharField(default="sound", max_length=20),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="sensor", name="sense", field=models.CharField(default="sound", max_length=20)), migrations.AddField(model_name="upload", name="sense", field=models.CharField(default="sound", max_length=20))]

@@ -4,21 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("recordings", "0004_teaching"),
-    ]
+    dependencies = [("recordings", "0004_teaching")]
 
-    operations = [
-        migrations.AddField(
-            model_name="piece",
-            name="is_kept",
-            field=models.BooleanField(
-                default=True, help_text="If not, it goes once it is analysed."
-            ),
-        ),
-        migrations.AddField(
-            model_name="recording",
-            name="is_emptied",
-            field=models.BooleanField(default=False, help_text="Its sound is gone, by retention."),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="piece", name="is_kept", field=models.BooleanField(default=True, help_text="If not, it goes once it is analysed.")), migrations.AddField(model_name="recording", name="is_emptied", field=models.BooleanField(default=False, help_text="Its sound is gone, by retention."))]

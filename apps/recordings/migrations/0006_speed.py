@@ -6,39 +6,12 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("jobs", "0003_cluster"),
-        ("projects", "0002_wearables"),
-        ("recordings", "0005_cluster"),
-    ]
+    dependencies = [("jobs", "0003_cluster"), ("projects", "0002_wearables"), ("recordings", "0005_cluster")]
 
     operations = [
-        migrations.RemoveIndex(
-            model_name="span",
-            name="recordings__project_c5ee05_idx",
-        ),
-        migrations.AddField(
-            model_name="recording",
-            name="revision",
-            field=models.UUIDField(
-                default=uuid.uuid4, help_text="New at each change to its spans."
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="recording",
-            index=models.Index(fields=["sense"], name="recordings__sense_3f2a0f_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="recording",
-            index=models.Index(
-                condition=models.Q(("is_practice", True)), fields=["id"], name="practices"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="span",
-            index=models.Index(
-                fields=["project", "start_ts", "id", "end_ts", "recording", "label", "decision"],
-                name="listed",
-            ),
-        ),
+        migrations.RemoveIndex(model_name="span", name="recordings__project_c5ee05_idx"),
+        migrations.AddField(model_name="recording", name="revision", field=models.UUIDField(default=uuid.uuid4, help_text="New at each change to its spans.")),
+        migrations.AddIndex(model_name="recording", index=models.Index(fields=["sense"], name="recordings__sense_3f2a0f_idx")),
+        migrations.AddIndex(model_name="recording", index=models.Index(condition=models.Q(("is_practice", True)), fields=["id"], name="practices")),
+        migrations.AddIndex(model_name="span", index=models.Index(fields=["project", "start_ts", "id", "end_ts", "recording", "label", "decision"], name="listed")),
     ]

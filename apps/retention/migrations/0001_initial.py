@@ -8,86 +8,20 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0002_wearables"),
-    ]
+    dependencies = [("projects", "0002_wearables")]
 
     operations = [
         migrations.CreateModel(
             name="Rule",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "sound_days",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="Only the sound goes. Its bars and totals stay.",
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(36500),
-                        ],
-                        verbose_name="sound",
-                    ),
-                ),
-                (
-                    "recordings_days",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="Sound, video and scans, with all that was found in them.",
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(36500),
-                        ],
-                        verbose_name="recordings",
-                    ),
-                ),
-                (
-                    "wearables_days",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="Readings, with their activities and crews' totals.",
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(36500),
-                        ],
-                        verbose_name="wearables",
-                    ),
-                ),
-                (
-                    "alerts_days",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="With their pictures, clips and history.",
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(36500),
-                        ],
-                        verbose_name="closed alerts",
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sound_days", models.PositiveIntegerField(blank=True, help_text="Only the sound goes. Its bars and totals stay.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)], verbose_name="sound")),
+                ("recordings_days", models.PositiveIntegerField(blank=True, help_text="Sound, video and scans, with all that was found in them.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)], verbose_name="recordings")),
+                ("wearables_days", models.PositiveIntegerField(blank=True, help_text="Readings, with their activities and crews' totals.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)], verbose_name="wearables")),
+                ("alerts_days", models.PositiveIntegerField(blank=True, help_text="With their pictures, clips and history.", null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)], verbose_name="closed alerts")),
                 ("changed_ts", models.FloatField(default=0)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("project",), name="one_retention_rule")
-                ],
-            },
-        ),
+            options={"constraints": [models.UniqueConstraint(fields=("project",), name="one_retention_rule")]},
+        )
     ]

@@ -4,14 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("teaching", "0001_initial"),
-    ]
+    dependencies = [("teaching", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="example",
-            name="size",
-            field=models.BigIntegerField(default=0, help_text="Of what is kept, in bytes."),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="example", name="size", field=models.BigIntegerField(default=0, help_text="Of what is kept, in bytes."))]

@@ -10,246 +10,69 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("projects", "0001_initial"),
-        ("recordings", "0003_inspections"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = [("projects", "0001_initial"), ("recordings", "0003_inspections"), migrations.swappable_dependency(settings.AUTH_USER_MODEL)]
 
     operations = [
         migrations.CreateModel(
             name="Scan",
             fields=[
-                (
-                    "recording",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="recordings.recording",
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("scan", "Scan"),
-                            ("frame", "One frame with depth"),
-                            ("photos", "Photos"),
-                            ("cloud", "Bare cloud"),
-                        ],
-                        help_text="Empty until read.",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "model",
-                    models.CharField(
-                        blank=True, help_text="The one that searched it.", max_length=200
-                    ),
-                ),
-                (
-                    "sought",
-                    models.JSONField(default=list, help_text="The tools that this model knows."),
-                ),
-                (
-                    "frames",
-                    models.PositiveIntegerField(
-                        default=0, help_text="The pictures that were searched."
-                    ),
-                ),
+                ("recording", models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name="+", serialize=False, to="recordings.recording")),
+                ("kind", models.CharField(blank=True, choices=[("scan", "Scan"), ("frame", "One frame with depth"), ("photos", "Photos"), ("cloud", "Bare cloud")], help_text="Empty until read.", max_length=10)),
+                ("model", models.CharField(blank=True, help_text="The one that searched it.", max_length=200)),
+                ("sought", models.JSONField(default=list, help_text="The tools that this model knows.")),
+                ("frames", models.PositiveIntegerField(default=0, help_text="The pictures that were searched.")),
                 ("notes", models.JSONField(default=list)),
-                (
-                    "up",
-                    models.CharField(
-                        blank=True,
-                        choices=[("y", "y"), ("z", "z"), ("-y", "-y")],
-                        help_text="Of a bare cloud.",
-                        max_length=2,
-                    ),
-                ),
-                (
-                    "analysis",
-                    models.UUIDField(
-                        help_text="Names the folder of its map, if it has one.", null=True
-                    ),
-                ),
-                (
-                    "to_plan",
-                    models.JSONField(
-                        help_text="4 x 4, from the scan's axes to the plan's.", null=True
-                    ),
-                ),
-                (
-                    "extent",
-                    models.JSONField(help_text="The plan picture's x1, y1, x2 and y2.", null=True),
-                ),
-                (
-                    "floor_m2",
-                    models.FloatField(
-                        help_text="That was seen. Null if none was found.", null=True
-                    ),
-                ),
+                ("up", models.CharField(blank=True, choices=[("y", "y"), ("z", "z"), ("-y", "-y")], help_text="Of a bare cloud.", max_length=2)),
+                ("analysis", models.UUIDField(help_text="Names the folder of its map, if it has one.", null=True)),
+                ("to_plan", models.JSONField(help_text="4 x 4, from the scan's axes to the plan's.", null=True)),
+                ("extent", models.JSONField(help_text="The plan picture's x1, y1, x2 and y2.", null=True)),
+                ("floor_m2", models.FloatField(help_text="That was seen. Null if none was found.", null=True)),
                 ("points", models.PositiveBigIntegerField(default=0)),
-                (
-                    "colours",
-                    models.JSONField(
-                        default=list, help_text="[colour, count] of the runs in `cloud/`."
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("colours", models.JSONField(default=list, help_text="[colour, count] of the runs in `cloud/`.")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["-recording__start_ts", "-pk"],
-            },
+            options={"ordering": ["-recording__start_ts", "-pk"]},
         ),
         migrations.CreateModel(
             name="Walkway",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
-                (
-                    "outline",
-                    models.JSONField(help_text="Its corners, as [x, y] on the plan, in metres."),
-                ),
-                (
-                    "scanned",
-                    models.FloatField(default=0, help_text="The share of its floor that was seen."),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "scan",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="walkways",
-                        to="toolmaps.scan",
-                    ),
-                ),
+                ("outline", models.JSONField(help_text="Its corners, as [x, y] on the plan, in metres.")),
+                ("scanned", models.FloatField(default=0, help_text="The share of its floor that was seen.")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("scan", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="walkways", to="toolmaps.scan")),
             ],
-            options={
-                "ordering": ["pk"],
-            },
+            options={"ordering": ["pk"]},
         ),
         migrations.CreateModel(
             name="Pin",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
                 ("label", models.CharField(max_length=100)),
-                (
-                    "position_m",
-                    models.JSONField(
-                        help_text="In the scan's axes. Null with no depth.", null=True
-                    ),
-                ),
+                ("position_m", models.JSONField(help_text="In the scan's axes. Null with no depth.", null=True)),
                 ("found_label", models.CharField(blank=True, max_length=100)),
                 ("found_position_m", models.JSONField(null=True)),
                 ("score", models.FloatField(null=True)),
                 ("uncertainty_m", models.FloatField(null=True)),
                 ("length_m", models.FloatField(default=0)),
                 ("sightings", models.PositiveIntegerField(default=0)),
-                (
-                    "frame",
-                    models.CharField(
-                        blank=True, help_text="That of its best photo.", max_length=600
-                    ),
-                ),
+                ("frame", models.CharField(blank=True, help_text="That of its best photo.", max_length=600)),
                 ("box", models.JSONField(help_text="In that photo's pixels, upright.", null=True)),
                 ("key", models.UUIDField(default=uuid.uuid4, help_text="Names its pictures.")),
-                (
-                    "decision",
-                    models.CharField(
-                        choices=[
-                            ("none", "Not checked"),
-                            ("confirmed", "Confirmed"),
-                            ("corrected", "Corrected"),
-                            ("added", "Added"),
-                            ("rejected", "Rejected"),
-                        ],
-                        default="none",
-                        max_length=10,
-                    ),
-                ),
+                ("decision", models.CharField(choices=[("none", "Not checked"), ("confirmed", "Confirmed"), ("corrected", "Corrected"), ("added", "Added"), ("rejected", "Rejected")], default="none", max_length=10)),
                 ("decided_by", models.CharField(blank=True, max_length=254)),
                 ("decided_at", models.DateTimeField(null=True)),
-                (
-                    "is_told",
-                    models.BooleanField(default=False, help_text="The inbox has named it."),
-                ),
+                ("is_told", models.BooleanField(default=False, help_text="The inbox has named it.")),
                 ("cleared_by", models.CharField(blank=True, max_length=254)),
                 ("cleared_at", models.DateTimeField(null=True)),
-                (
-                    "note",
-                    models.CharField(
-                        blank=True, help_text="On how it was cleared.", max_length=200
-                    ),
-                ),
-                (
-                    "assignee",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "scan",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="pins",
-                        to="toolmaps.scan",
-                    ),
-                ),
-                (
-                    "walkway",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="pins",
-                        to="toolmaps.walkway",
-                    ),
-                ),
+                ("note", models.CharField(blank=True, help_text="On how it was cleared.", max_length=200)),
+                ("assignee", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL)),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
+                ("scan", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="pins", to="toolmaps.scan")),
+                ("walkway", models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="pins", to="toolmaps.walkway")),
             ],
-            options={
-                "ordering": ["scan_id", "number"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("scan", "number"), name="one_pin_number")
-                ],
-            },
+            options={"ordering": ["scan_id", "number"], "constraints": [models.UniqueConstraint(fields=("scan", "number"), name="one_pin_number")]},
         ),
     ]

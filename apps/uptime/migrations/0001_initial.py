@@ -12,32 +12,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Portal",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "running_ts",
-                    models.FloatField(help_text="When a worker last found it running.", null=True),
-                ),
-                (
-                    "awake",
-                    models.CharField(
-                        blank=True, help_text="Why it may sleep, if it may.", max_length=400
-                    ),
-                ),
-                (
-                    "heartbeat",
-                    models.TextField(blank=True, help_text="The address to call, encrypted."),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("running_ts", models.FloatField(help_text="When a worker last found it running.", null=True)),
+                ("awake", models.CharField(blank=True, help_text="Why it may sleep, if it may.", max_length=400)),
+                ("heartbeat", models.TextField(blank=True, help_text="The address to call, encrypted.")),
                 ("heartbeat_host", models.CharField(blank=True, max_length=300)),
-                (
-                    "heartbeat_ts",
-                    models.FloatField(help_text="The last call that was answered.", null=True),
-                ),
+                ("heartbeat_ts", models.FloatField(help_text="The last call that was answered.", null=True)),
                 ("heartbeat_error", models.CharField(blank=True, max_length=400)),
             ],
-        ),
+        )
     ]

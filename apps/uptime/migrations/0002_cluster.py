@@ -4,31 +4,11 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("uptime", "0001_initial"),
-    ]
+    dependencies = [("uptime", "0001_initial")]
 
     operations = [
-        migrations.AddField(
-            model_name="portal",
-            name="backed_up_ts",
-            field=models.FloatField(null=True),
-        ),
-        migrations.AddField(
-            model_name="portal",
-            name="identity",
-            field=models.CharField(blank=True, help_text="Also in its file store.", max_length=32),
-        ),
-        migrations.AddField(
-            model_name="portal",
-            name="key_print",
-            field=models.CharField(blank=True, help_text="Of its secret key.", max_length=16),
-        ),
-        migrations.AddField(
-            model_name="portal",
-            name="setup",
-            field=models.JSONField(
-                default=dict, help_text="The first link's hash: if it makes a demo."
-            ),
-        ),
+        migrations.AddField(model_name="portal", name="backed_up_ts", field=models.FloatField(null=True)),
+        migrations.AddField(model_name="portal", name="identity", field=models.CharField(blank=True, help_text="Also in its file store.", max_length=32)),
+        migrations.AddField(model_name="portal", name="key_print", field=models.CharField(blank=True, help_text="Of its secret key.", max_length=16)),
+        migrations.AddField(model_name="portal", name="setup", field=models.JSONField(default=dict, help_text="The first link's hash: if it makes a demo.")),
     ]

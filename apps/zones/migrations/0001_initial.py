@@ -7,57 +7,19 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("cameras", "0001_initial"),
-        ("projects", "0001_initial"),
-    ]
+    dependencies = [("cameras", "0001_initial"), ("projects", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
             name="Zone",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
-                (
-                    "outline",
-                    models.JSONField(help_text="Corners, as [x, y] in fractions of the picture."),
-                ),
-                (
-                    "sensitivity",
-                    models.CharField(
-                        choices=[
-                            ("low", "Only when sure"),
-                            ("normal", "Balanced"),
-                            ("high", "At the first sign"),
-                        ],
-                        default="normal",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "camera",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="zones",
-                        to="cameras.camera",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="projects.project",
-                    ),
-                ),
+                ("outline", models.JSONField(help_text="Corners, as [x, y] in fractions of the picture.")),
+                ("sensitivity", models.CharField(choices=[("low", "Only when sure"), ("normal", "Balanced"), ("high", "At the first sign")], default="normal", max_length=10)),
+                ("camera", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="zones", to="cameras.camera")),
+                ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project")),
             ],
-            options={
-                "ordering": ["name", "pk"],
-            },
-        ),
+            options={"ordering": ["name", "pk"]},
+        )
     ]

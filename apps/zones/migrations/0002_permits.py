@@ -4,15 +4,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("permits", "0001_initial"),
-        ("zones", "0001_initial"),
-    ]
+    dependencies = [("permits", "0001_initial"), ("zones", "0001_initial")]
 
-    operations = [
-        migrations.AddField(
-            model_name="zone",
-            name="permits",
-            field=models.ManyToManyField(related_name="zones", to="permits.permit"),
-        ),
-    ]
+    operations = [migrations.AddField(model_name="zone", name="permits", field=models.ManyToManyField(related_name="zones", to="permits.permit"))]

@@ -64,7 +64,7 @@ def _tried(subscription: Subscription) -> dict[str, object]:
         _send(subscription.project, subscription.member.user, day)
     except (contract.TransportError, BadInputError) as error:
         is_over = getattr(error, "is_permanent", True)
-        failed = {"error": f"{day:%-d %b}: {error}"[:400]}
+        failed: dict[str, object] = {"error": f"{day:%-d %b}: {error}"[:400]}
         return failed | _owed(day + timedelta(days=1)) if is_over else failed
     return _owed(day + timedelta(days=1)) | {"error": ""}
 

@@ -93,7 +93,12 @@ def sound(lease: Lease, user_id: int) -> None:
 def _heard(project: Project, owner: User, files: dict[str, bytes]) -> None:
     """With a plan, and a permit for hot work that runs out too soon."""
     start_ts, areas = _start_ts(project), {area.name: area for area in Area.objects.all()}
-    permit = {"reference": "HW-1", "issuer": "The demo", "method": "hot", "area": areas[YARD]}
+    permit: dict[str, Any] = {
+        "reference": "HW-1",
+        "issuer": "The demo",
+        "method": "hot",
+        "area": areas[YARD],
+    }
     permits.issue(project, owner, start_ts=start_ts, end_ts=start_ts + 480, **permit)
     for name, area, label, first_s, last_s in _PLAN:
         window = {"start_ts": start_ts + first_s, "end_ts": start_ts + last_s}
@@ -167,7 +172,7 @@ def walls(project: Project, owner: User) -> None:
 @_stage
 def reports(project: Project, owner: User) -> None:
     """Each is decided as the check has it. One that is inconclusive is left for a person."""
-    mending = {"owner": owner, "due": timezone.localdate() + timedelta(days=7)}
+    mending: dict[str, Any] = {"owner": owner, "due": timezone.localdate() + timedelta(days=7)}
     for inspection in Inspection.objects.filter(state=Inspection.State.TO_REVIEW):
         reason = "Decided and signed by the demo, on simulated input."
         deciding.decide(inspection, owner, inspection.verdict, reason, **mending)

@@ -24,7 +24,7 @@ def create(organisation: Organisation, owner: User) -> None:
     )
     with tenancy.inside(project):
         Area.objects.bulk_create(Area(project=project, name=name) for name in (YARD, INSIDE))
-        for stage in ("camera", "walls", "sound", "crew", "scan"):
+        for stage in ("camera", "walls", "sound", "crew"):
             then(project, owner.pk, stage)
 
 

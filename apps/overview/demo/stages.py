@@ -177,6 +177,7 @@ def reports(project: Project, owner: User) -> None:
         reason = "Decided and signed by the demo, on simulated input."
         deciding.decide(inspection, owner, inspection.verdict, reason, **mending)
         signing.sign(inspection, owner, time.time() + 1)
+    then(project, owner.pk, "scan")  # the slowest comes last
 
 
 @_stage

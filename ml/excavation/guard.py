@@ -43,6 +43,11 @@ def eyes(model: cards.Model) -> Eyes:
     return _eyes(model.folder, model.card.sha256)
 
 
+def starter_detector() -> Detector:
+    """For the other senses, which find people with it."""
+    return eyes(cards.starter("excavation")).detector
+
+
 @lru_cache(8)
 def _eyes(folder: Path, sha256: str) -> Eyes:
     model = cards.load(folder, "excavation")

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from ml import cards
 from ml.detection import boxes
 from ml.detection.boxes import Boxes, Floats, Pixels
 from ml.detection.detector import Detector
@@ -58,7 +57,7 @@ def frames(pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:
     if own := os.environ.get("SITEPORTAL_POSE_MODEL"):
         return _by_ultralytics(_ultralytics(own), pictures)
     blazepose.load()
-    detector = guard.eyes(cards.starter("excavation")).detector
+    detector = guard.starter_detector()
     return _by_blazepose(detector, _ahead(iter(pictures)))
 
 

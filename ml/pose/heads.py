@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from ml import cards
 from ml.detection import boxes
 from ml.detection.boxes import Floats, Pixels
 from ml.excavation import guard
@@ -20,7 +19,7 @@ _BLOCKS = 4  # across a blurred head
 
 def blurred(pixels: Pixels, joints: Floats | None = None, tools: Floats | None = None) -> Pixels:
     """In this picture's pixels: the worker's `joints`, and the boxes of `tools`, where known."""
-    detector = guard.eyes(cards.starter("excavation")).detector
+    detector = guard.starter_detector()
     people = boxes.joined(detector.look(pixels, side, _PERHAPS).of(POSTURES) for side in _SIDES_PX)
     if tools is not None:  # a drill can look like somebody who crouches
         is_tool = (boxes.inside(people.xyxy, boxes.grown(tools, 0.15)) > 0.7).any(1)

@@ -151,7 +151,7 @@ def _tools(frame: int, view: View, tools: list[Tool], method: str) -> Iterator[S
 def _people(frame: int, view: View) -> Iterator[Sighting]:
     if not view.depth:
         return
-    detector = guard.eyes(cards.starter("excavation")).detector
+    detector = guard.starter_detector()
     found, blank = detector.look(view.pixels, 384, _A_PERSON).of(POSTURES), np.zeros((1, 1))
     for box, score in zip(found.xyxy, found.scores.tolist(), strict=True):
         if (spot := locating.person(box, view)) and _PERSON_M[0] < spot.length_m < _PERSON_M[1]:

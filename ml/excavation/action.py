@@ -4,7 +4,7 @@ The detector is run on a little rendered video, and its errors are recorded as t
 after another. They are then replayed on the true boxes of far more movement than could be rendered.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ from ml.excavation.boosting import Forest
 from ml.excavation.classes import BREAKER, BUCKET, CABIN, FOREARM, ROWS, WHEELBASE
 from ml.excavation.episodes import Episode
 from ml.excavation.pictures import Backdrops
+from ml.progress import Progress
 from ml.simulate.machines import Rig
 
 EPISODES = 2400
@@ -39,7 +40,7 @@ def teach(
     rigs: Sequence[Rig],
     backdrops: Backdrops,
     count: int,
-    progress: Callable[[str, float], None],
+    progress: Progress,
 ) -> dict[str, Forest]:
     """The classifier, and the one-frame baseline to compare it with."""
     filmed, simulated, films = [], [], max(round(count * _FILMED_SHARE), 1)

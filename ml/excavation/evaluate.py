@@ -1,6 +1,6 @@
 """`siteportal evaluate excavation`: on photos and views that the model was not trained on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -15,6 +15,7 @@ from ml.excavation import trials
 from ml.excavation.classes import FAMILIES, PARTS, POSTURES
 from ml.excavation.pictures import Backdrops
 from ml.excavation.spotting import LONGEST_PX
+from ml.progress import Progress
 from ml.simulate import machines
 
 
@@ -25,7 +26,7 @@ def photos_in(folders: Sequence[Path]) -> list[Photo]:
 def on_folders(
     model: Model,
     folders: Sequence[Path],
-    progress: Callable[[str, float], None],
+    progress: Progress,
     rendered: bool = False,
 ) -> dict[str, Any]:
     """The rendered video is set against the photos that the model has not seen."""
@@ -37,9 +38,7 @@ def on_folders(
     return figures
 
 
-def on_photos(
-    model: Model, photos: Sequence[Photo], progress: Callable[[str, float], None]
-) -> dict[str, Any]:
+def on_photos(model: Model, photos: Sequence[Photo], progress: Progress) -> dict[str, Any]:
     """As `analyze` sees a photo, and in the one pass that a frame of video gets."""
     detector, tested = Detector.of(model), to_test(model, photos)
     pictures, studied, glanced = [photo.picture for photo in tested], [], []

@@ -1,6 +1,6 @@
 """Teaches a camera model a site's own machines and workers, and what there only looks like one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from ml.detection.detector import Detector
 from ml.excavation import spotting, tracking
 from ml.excavation.classes import FAMILIES
 from ml.excavation.pictures import Pictures
+from ml.progress import Progress
 from ml.simulate.machines import Rig
 from ml.teaching import replay
 
@@ -28,7 +29,7 @@ def teach(
     added: set[str],
     out: Path,
     parent: cards.Model,
-    progress: Callable[[str, float], None],
+    progress: Progress,
     about: cards.About | None,
     steps: int | None,
 ) -> cards.Model:

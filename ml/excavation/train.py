@@ -1,7 +1,7 @@
 """`siteportal train excavation`: the detector, then the digging classifier, then their card."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ml.errors import BadInputError
 from ml.excavation import action, evaluate, scene, spotting, teach
 from ml.excavation.classes import FAMILIES, LABELS, POSTURES
 from ml.excavation.pictures import Backdrops, Pictures, plausible
+from ml.progress import Progress
 from ml.simulate import machines
 from ml.simulate.machines import Rig
 from ml.teaching import replay
@@ -31,8 +32,6 @@ _TRUNK_CREDIT = {
     "by": "Ross Wightman",
     "licence": "Apache-2.0",
 }
-
-Progress = Callable[[str, float], None]
 
 
 def train(

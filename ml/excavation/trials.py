@@ -1,7 +1,7 @@
 """The whole guard on rendered H.264 video: how soon it alarms, and how often for nothing."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,6 +18,7 @@ from ml.excavation.episodes import SIZE
 from ml.excavation.pictures import Backdrops, any_rig
 from ml.excavation.zones import Zone
 from ml.media import clips, video
+from ml.progress import Progress
 from ml.simulate import footage
 from ml.simulate.footage import Footage
 from ml.simulate.machines import Rig
@@ -73,7 +74,7 @@ def run(
     model: Model,
     rigs: Sequence[Rig],
     backdrops: Backdrops,
-    progress: Callable[[str, float], None],
+    progress: Progress,
     digs: int = 60,
     other_s: float = 7200,
 ) -> dict[str, Any]:

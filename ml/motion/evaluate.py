@@ -1,6 +1,6 @@
 """`siteportal evaluate motion`: on people whom the model has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,13 @@ from ml.motion.lessons import Lesson
 from ml.motion.material import Labelled
 from ml.motion.recognising import Recogniser
 from ml.motion.signals import Spec
+from ml.progress import Progress
 
 
 def on_folders(
     model: Model,
     folders: Sequence[Path],
-    progress: Callable[[str, float], None],
+    progress: Progress,
     positions: Sequence[str] = (),
 ) -> dict[str, Any]:
     every = material.in_folders(folders, positions, progress)

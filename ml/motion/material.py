@@ -16,6 +16,7 @@ from ml.media.sensors import reading, streams
 from ml.media.sensors.streams import Stream
 from ml.media.sensors.vocabulary import ACC
 from ml.motion.classes import FALL
+from ml.progress import Progress
 from ml.spans import Span
 
 VTT_ACTIVITIES = (
@@ -48,7 +49,7 @@ class Labelled:
 
 
 def in_folders(
-    folders: Sequence[Path], positions: Sequence[str], progress: Callable[[str, float], None]
+    folders: Sequence[Path], positions: Sequence[str], progress: Progress
 ) -> list[Labelled]:
     """Only the sensors at `positions`, if any. One alone is also for files that do not say."""
     found, position = list[Labelled](), positions[0] if len(positions) == 1 else ""

@@ -1,7 +1,7 @@
 """Teaches a wearable model more activities, or a site's own way of doing them."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ml.motion.lessons import BATCH, Pool, named
 from ml.motion.material import Labelled
 from ml.motion.network import PLACE, Network
 from ml.motion.signals import Spec
+from ml.progress import Progress
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
 from ml.training import DEVICE, Parts
@@ -29,7 +30,7 @@ def teach(
     every: Sequence[Labelled],
     out: Path,
     parent: cards.Model,
-    progress: Callable[[str, float], None],
+    progress: Progress,
     about: cards.About | None,
     steps: int | None,
 ) -> cards.Model:

@@ -20,13 +20,12 @@ from ml.motion.lessons import Lesson, Pool, named
 from ml.motion.material import Labelled
 from ml.motion.recognising import Recogniser
 from ml.motion.signals import Spec
+from ml.progress import Progress
 from ml.teaching import replay
 
 WINDOW_S, NETWORK = 5, "workernext"
 _STEPS, _STEP_FOR_S = (400, 1500), 15  # more steps on few people would learn them by heart
 _MOST_HZ = 25  # work has little above 12 Hz
-
-Progress = Callable[[str, float], None]
 
 
 def train(

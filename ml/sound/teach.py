@@ -1,7 +1,7 @@
 """Teaches a sound model more classes, or a site's own sounds, in about a minute."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from torch import Tensor
 from ml import cards
 from ml.datasets import Example
 from ml.media.audio import SAMPLE_RATE_HZ
+from ml.progress import Progress
 from ml.sound import augment, clips, fit, weights
 from ml.sound.clips import Clip
 from ml.sound.network import PLACE, Crnn
@@ -32,7 +33,7 @@ def teach(
     examples: Sequence[Example],
     out: Path,
     parent: cards.Model,
-    progress: Callable[[str, float], None],
+    progress: Progress,
     about: cards.About | None,
     steps: int | None,
 ) -> cards.Model:

@@ -1,7 +1,7 @@
 """Trains a sound model and writes its card."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from ml.cards import PRETRAINED
 from ml.datasets import Example
 from ml.errors import BadInputError
 from ml.media.audio import SAMPLE_RATE_HZ
+from ml.progress import Progress
 from ml.sound import calibrate, clips, export, features, fit, paper, teach, trials, weights
 from ml.sound.analyse import Listener
 from ml.sound.decoding import Thresholds
@@ -26,8 +27,6 @@ from ml.training import DEVICE
 WANTED = ("nail_gun",)  # in the paper, but in no data that could be had
 _LOW, _HIGH, _SMOOTHING_FRAMES = 0.4, 0.65, 9
 _PAPER_LOW, _PAPER_HIGH = 0.2, 0.7
-
-Report = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def train(
     folders: Sequence[Path],
     out: Path,
     start: cards.Model | None,
-    report: Report,
+    report: Progress,
     *,
     steps: int | None = None,
     folds: int = 0,
@@ -150,7 +149,7 @@ def find_trunk(folders: Sequence[Path]) -> Path:
 
 
 def _cross_validate(
-    plan: Plan, examples: Sequence[Example], count: int, report: Report
+    plan: Plan, examples: Sequence[Example], count: int, report: Progress
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """The figures, and the upper thresholds that all the folds together give.
 

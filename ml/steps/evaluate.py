@@ -1,7 +1,7 @@
 """`siteportal evaluate steps`: frame by frame, and by verdict, on people it was not trained on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from ml import cards
 from ml.cards import Model
 from ml.errors import BadInputError
+from ml.progress import Progress
 from ml.steps import methods, recognising, runs, verdicts
 from ml.steps.decoding import frames_of
 from ml.steps.features import RATE_HZ
@@ -20,9 +21,7 @@ from ml.steps.runs import Run
 _OUTCOMES = ("pass", "fail", "inconclusive")
 
 
-def on_folders(
-    model: Model, folders: Sequence[Path], progress: Callable[[str, float], None]
-) -> dict[str, Any]:
+def on_folders(model: Model, folders: Sequence[Path], progress: Progress) -> dict[str, Any]:
     every = runs.in_folders(folders, progress)
     if not (unseen := [run for run in every if cards.is_unseen(model, run.example)]):
         raise BadInputError("The model was trained on every group here, so none can test it.")

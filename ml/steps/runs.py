@@ -1,7 +1,7 @@
 """Labelled recordings of a procedure, and faulty runs cut from them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -14,6 +14,7 @@ from ml import datasets
 from ml.datasets import BACKGROUND, Example
 from ml.pose import reading
 from ml.pose.skeletons import Poses
+from ml.progress import Progress
 from ml.spans import Interval, Span
 from ml.steps.decoding import bouts, frames_of
 from ml.steps.lessons import UNLABELLED
@@ -48,7 +49,7 @@ class Run:
         return classes
 
 
-def in_folders(folders: Sequence[Path], progress: Callable[[str, float], None]) -> list[Run]:
+def in_folders(folders: Sequence[Path], progress: Progress) -> list[Run]:
     read = cache(lambda path: reading.read(path, partial(progress, f"Reading {path.name}")))
     examples = datasets.load(folders, lambda path: read(path).duration_s)
     return [Run(example, read(example.path)) for example in examples]

@@ -14,6 +14,7 @@ from ml import cards, runtime, splits
 from ml.cards import About, Model
 from ml.datasets import BACKGROUND
 from ml.errors import BadInputError
+from ml.progress import Progress
 from ml.steps import (
     decoding,
     evaluate,
@@ -35,8 +36,6 @@ from ml.steps.recognising import MEMORY, Recogniser
 from ml.steps.runs import Run
 
 STEPS = 2400
-
-Progress = Callable[[str, float], None]
 
 
 def train(

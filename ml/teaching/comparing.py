@@ -1,7 +1,7 @@
 """An old model beside a new one, on the same examples, through the code that users run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import pairwise, product
@@ -19,6 +19,7 @@ from ml.detection.boxes import Boxes
 from ml.detection.datasets import Photo
 from ml.media import pictures
 from ml.metrics import Tally
+from ml.progress import Progress
 from ml.teaching.senses import BOX_SENSES
 
 STAGE = "Comparing"
@@ -33,9 +34,7 @@ class Case:
     said: frozenset[str]
 
 
-def compare(
-    old: Model | None, new: Model, folder: Path, progress: Callable[[str, float], None]
-) -> dict[str, Any]:
+def compare(old: Model | None, new: Model, folder: Path, progress: Progress) -> dict[str, Any]:
     """Each class's counts, each model's confusions, and the files on which they differ."""
     is_boxed = new.card.sense in BOX_SENSES
     tested: Sequence[Any] = photos.load([folder], ()) if is_boxed else datasets.load([folder])

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from ml import cards
 from ml.errors import BadInputError
+from ml.progress import Progress
 from ml.teaching import adapter as adapters
 from ml.teaching import memory as memories
 from ml.teaching.adapter import Adapter, Place
@@ -57,9 +58,7 @@ class Recipe:
     tolerance: float = 0  # an answer this near the truth is left as it is
 
 
-def part(
-    progress: Callable[[str, float], None], start: float, end: float
-) -> Callable[[float], None]:
+def part(progress: Progress, start: float, end: float) -> Callable[[float], None]:
     """For work that is that part of the whole."""
     return lambda share: progress(STAGE, start + share * (end - start))
 

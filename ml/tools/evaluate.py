@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from ml.cards import Model, to_test
 from ml.detection.scoring import average_precision
 from ml.media import scans
+from ml.progress import Progress
 from ml.simulate import rooms, tools
 from ml.tools import analyse, crops, examples, finding, locating
 from ml.tools.classes import ALIKE, PERSON, kind
@@ -21,8 +22,6 @@ HEADLINE = (("drill",), ("grinder",), ("hammer",), ("knife",), ALIKE)
 ROOMS = 10
 _FIRST_SEED = 1000
 _SAME_M = 0.15
-
-Progress = Callable[[str, float], None]
 
 
 def on_folders(

@@ -1,6 +1,6 @@
 """Teaches a tool model more tools, or a site's own: an adapter for each of its two networks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ml.detection import network
 from ml.detection import teach as detector
 from ml.detection.datasets import Photo
 from ml.detection.learning import keep_freed_memory
+from ml.progress import Progress
 from ml.teaching import memory, replay
 from ml.teaching.memory import Rows
 from ml.teaching.replay import part
@@ -34,7 +35,7 @@ def teach(
     added: set[str],
     out: Path,
     parent: cards.Model,
-    progress: Callable[[str, float], None],
+    progress: Progress,
     about: cards.About | None,
     steps: int | None,
 ) -> cards.Model:

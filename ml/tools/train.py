@@ -1,7 +1,7 @@
 """`siteportal train tools`: the classifier, which outlines tools to paste, then the detector."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from ml.detection.boxes import Floats
 from ml.detection.datasets import Photo
 from ml.detection.teach import remembered
 from ml.errors import BadInputError
+from ml.progress import Progress
 from ml.teaching import replay
 from ml.tools import classifier, crops, evaluate, examples, fit, scenes, teach
 from ml.tools.classes import LABELS
@@ -37,8 +38,6 @@ _CREDIT = {
     "by": "Google; timm's port by Ross Wightman",
     "licence": "Apache-2.0",
 }
-
-Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)

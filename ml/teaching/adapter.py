@@ -61,10 +61,8 @@ def load(model: cards.Model, place: Place) -> Adapter | None:
     """None for a model that has never been taught."""
     if not model.card.adapts:
         return None
-    prefix, stored = (
-        place.prefix + PREFIX,
-        safetensors.torch.load_file(model.folder / cards.WEIGHTS),
-    )
+    prefix = place.prefix + PREFIX
+    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
     state = {name.removeprefix(prefix): x for name, x in stored.items() if name.startswith(prefix)}
     outputs, features = state["direct.weight"].shape
     added = len(model.card.labels) - model.card.adapts

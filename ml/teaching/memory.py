@@ -51,10 +51,8 @@ def arrays(rows: Rows, place: Place) -> dict[str, Any]:
 
 
 def load(model: cards.Model, place: Place, outputs: int) -> Rows:
-    prefix, stored = (
-        place.prefix + PREFIX,
-        safetensors.torch.load_file(model.folder / cards.WEIGHTS),
-    )
+    prefix = place.prefix + PREFIX
+    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
     if prefix + "levels" not in stored:
         raise BadInputError(
             f"{model.card.version} keeps no memory of what it learnt, so teaching would make it "

@@ -1,12 +1,12 @@
 """Changes to wearers, their files and the site's limit."""
 
-import secrets
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.crypto import get_random_string
 
 from apps.accounts.models import User
 from apps.alerts import services as alerts
@@ -28,7 +28,7 @@ _LETTERS = "ACDEFHJKLMNPRTVWXY3479"  # none looks like another
 @transaction.atomic
 def enrol(project: Project, actor: User, crew: str, **fields: Any) -> Wearer:
     taken = set(Wearer.objects.values_list("pseudonym", flat=True))
-    while (pseudonym := "Wearer " + "".join(secrets.choice(_LETTERS) for _ in range(4))) in taken:
+    while (pseudonym := f"Wearer {get_random_string(4, _LETTERS)}") in taken:
         pass
     wearer = Wearer.objects.create(
         project=project, pseudonym=pseudonym, crew=_spelt(crew), **fields

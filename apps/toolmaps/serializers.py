@@ -1,6 +1,5 @@
 """The API's shapes for tool maps."""
 
-import math
 from typing import Any
 
 from rest_framework import serializers
@@ -17,11 +16,6 @@ class PointField(serializers.ListField):
     def __init__(self, length: int, **options: Any) -> None:
         number = serializers.FloatField(min_value=-1e9, max_value=1e9)
         super().__init__(child=number, min_length=length, max_length=length, **options)
-
-    def to_internal_value(self, data: Any) -> list[float]:
-        if not all(map(math.isfinite, found := super().to_internal_value(data))):
-            raise serializers.ValidationError("Give numbers.")
-        return found
 
 
 class ScanSerializer(serializers.ModelSerializer):

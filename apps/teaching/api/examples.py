@@ -34,20 +34,13 @@ class SenseQuery(serializers.Serializer):
     sense = serializers.ChoiceField(CHOICES)
 
 
-class Finite(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if (value := super().to_internal_value(data)) != value:
-            self.fail("invalid")
-        return value
-
-
 class MarkSerializer(serializers.Serializer):
     label = serializers.CharField(max_length=200)  # type: ignore[assignment]
-    start_s = Finite(min_value=0, max_value=10**6, required=False)
-    end_s = Finite(min_value=0, max_value=10**6, required=False)
+    start_s = serializers.FloatField(min_value=0, max_value=10**6, required=False)
+    end_s = serializers.FloatField(min_value=0, max_value=10**6, required=False)
     frame = serializers.IntegerField(min_value=0, required=False)
     box = serializers.ListField(
-        child=Finite(min_value=0, max_value=1),
+        child=serializers.FloatField(min_value=0, max_value=1),
         min_length=4,
         max_length=4,
         required=False,

@@ -24,6 +24,11 @@ class User(AbstractBaseUser):
     def __str__(self) -> str:
         return self.name or self.email
 
+    @property
+    def signature(self) -> str:
+        """For the audit trail and reports, where two people may share a name."""
+        return f"{self.name} ({self.email})" if self.name else self.email
+
 
 def _limit(name: str, about: str) -> models.PositiveIntegerField[int | None, int | None]:
     """Null is no limit."""

@@ -20,7 +20,7 @@ from apps.accounts.models import AuditEntry, Member, Organisation, PersonalToken
 def audit(
     organisation: Organisation, actor: object, action: str, detail: str = "", **project: object
 ) -> None:
-    who = f"{actor} ({actor.email})" if isinstance(actor, User) and actor.name else str(actor)
+    who = actor.signature if isinstance(actor, User) else str(actor)
     AuditEntry.objects.create(
         organisation=organisation, actor=who, action=action, detail=detail, **project
     )

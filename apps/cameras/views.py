@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import Right, only
 from apps.cameras import links, services
 from apps.cameras.models import Camera
-from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
+from apps.recordings.views.sensors import SensorForm
 from apps.web.forms import act, posted, submit
 
 
@@ -25,12 +25,7 @@ class AddressInput(forms.TextInput):
 _PLAIN = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
-class NameForm(forms.Form):
-    name = forms.CharField(max_length=100)
-    area = AreaField()
-
-
-class CameraForm(NameForm):
+class CameraForm(SensorForm):
     address = forms.CharField(
         max_length=1000,
         widget=AddressInput(_PLAIN | {"placeholder": links.EXAMPLE, "inputmode": "url"}),
@@ -51,7 +46,7 @@ class CameraForm(NameForm):
 @only(Right.MANAGE)
 def new(request: PortalRequest, **_: str) -> HttpResponse:
     is_live = "uploads" not in request.GET
-    form = (CameraForm if is_live else NameForm)(posted(request))
+    form = (CameraForm if is_live else SensorForm)(posted(request))
     if camera := submit(form, partial(services.create, request.project, request.user)):
         if is_live:
             messages.success(request, "The camera answers. Now draw where nobody may dig.")

@@ -7,6 +7,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from itertools import islice
@@ -52,16 +53,19 @@ def prepare(example: Example) -> None:
     """Fills in its fields, and does not save them."""
     with example.given.local() as source, example.folder.draft() as out:
         out.mkdir()
-        try:
+        with plainly(source):
             _prepare(example, next(source.glob("*"), None), out)
-        except BadInputError as error:
-            raise plain(error, source) from error
         example.size = sum(each.stat().st_size for each in out.iterdir())
 
 
-def plain(error: BadInputError, folder: Path) -> BadInputError:
-    """Without the server's paths."""
-    return BadInputError(str(error).replace(f"{folder}/", "").replace(str(folder), "It"))
+@contextmanager
+def plainly(folder: Path, called: str = "It") -> Iterator[None]:
+    """Takes the server's paths out of a refusal."""
+    try:
+        yield
+    except BadInputError as error:
+        said = str(error).replace(f"{folder}/", "").replace(str(folder), called)
+        raise BadInputError(said) from error
 
 
 def _prepare(example: Example, given: Path | None, out: Path) -> None:

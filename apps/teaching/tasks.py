@@ -147,7 +147,7 @@ def train(lease: Lease, training_id: int) -> None:
     training.learnt, training.held = len(learnt), len(held)
     with lease.commit(0):
         training.save()
-    with scratch.folder() as work, _plainly(work / "train"):
+    with scratch.folder() as work, preparing.plainly(work / "train"):
         for part, some in (("train", learnt), ("test", held)):
             exporting.write(
                 work / part, exporting.members(plan.subject, some, plan.left_out) if some else ()
@@ -171,12 +171,8 @@ def _share(stage: str, share: float) -> float:
 def _import_model(lease: Lease, parcel: Parcel, folder: Path) -> None:
     if not (root := importing.root_of(folder, cards.CARD)):
         raise BadInputError(f"A model needs {' and '.join(cards.FILES)}.")
-    try:
+    with preparing.plainly(root, "This"):
         sense = apart.run(lease, "vet", root, limit_s=900)
-    except BadInputError as error:
-        raise BadInputError(
-            str(error).replace(f"{root}/", "").replace(str(root), "This")
-        ) from error
     with lease.commit():
         choosing.keep(parcel.project, cards.load(root, sense), str(parcel.owner or ""), "Imported")
         parcels.finish(parcel)
@@ -198,14 +194,6 @@ def _unpacked(parcel_id: int) -> Iterator[tuple[Parcel, Path]]:
         parcel.original.local() as path,
         scratch.folder() as work,
         archives.unpacked(path, work) as folder,
-        _plainly(folder),
+        preparing.plainly(folder),
     ):
         yield parcel, folder
-
-
-@contextmanager
-def _plainly(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except BadInputError as error:
-        raise preparing.plain(error, folder) from error

@@ -45,11 +45,9 @@ def sign(inspection: Inspection, actor: User, shown_ts: float) -> Report:
     report = Report(
         project=project,
         inspection=inspection,
-        number=last.number
-        if last
-        else Report.objects.aggregate(n=Max("number", default=0))["n"] + 1,
+        number=last.number if last else _next_number(),
         revision=last.revision + 1 if last else 1,
-        signed_by=f"{actor.name} ({actor.email})" if actor.name else actor.email,
+        signed_by=actor.signature,
         signed_at=timezone.now(),
         certificate=certificates.usable(project.organisation),
     )
@@ -71,6 +69,10 @@ def sign(inspection: Inspection, actor: User, shown_ts: float) -> Report:
         deciding.close_all(so_far, actor, f"It was signed as passed, in {report}.")
     services.record(inspection, actor, "signed a report", report)
     return report
+
+
+def _next_number() -> int:
+    return Report.objects.aggregate(last=Max("number", default=0))["last"] + 1
 
 
 def _problem(inspection: Inspection, uses: list[Use], shown_ts: float) -> str:

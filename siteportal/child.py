@@ -9,6 +9,8 @@ from contextlib import suppress
 
 import django
 
+from siteportal.supervisor import stop_signal
+
 
 def serve(role: str, argument: str = "") -> None:
     """The argument is the web's endpoint, or a worker's queues."""
@@ -55,7 +57,7 @@ def _worker(queues: str) -> None:
 def _watcher(_: str) -> None:
     from apps.watch.service import Watcher
 
-    Watcher().run(_stopping())
+    Watcher().run(stop_signal())
 
 
 def _courier(_: str) -> None:
@@ -63,18 +65,11 @@ def _courier(_: str) -> None:
     from apps.jobs import processes
     from apps.operations import chores
 
-    stopping = _stopping()
+    stopping = stop_signal()
     os.environ["no_proxy"] = "*"  # a proxy would hide the address that the policy must see
     processes.keep_beating("courier")
     chores.start()
     Courier().run(stopping)
-
-
-def _stopping() -> threading.Event:
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
-    return stopping
 
 
 def _follow_launcher() -> None:

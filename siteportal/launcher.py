@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,7 +84,7 @@ def load_django(folder: Path) -> None:
         lines = [each.line or "" for each in traceback.extract_tb(error.__traceback__)]
         names = re.findall(r"SITEPORTAL_\w+|DATABASE_URL", " ".join(lines)) or ["A setting"]
         raise ClickException(
-            f"{names[0]} is not written as docs/operating.md says. In an address, percent-encode "
+            f"{names[0]} is not written as docs/settings.md says. In an address, percent-encode "
             "the password."
         ) from None
     django.setup()
@@ -112,9 +111,7 @@ def _first_start(demo: bool) -> str:
 
 def _supervise(address: Address, endpoint: str, greeting: str) -> None:
     connection.close()
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = supervisor.stop_signal(signal.SIGHUP)
     children = [
         supervisor.Child("web", endpoint),
         supervisor.Child("worker", "live"),

@@ -1,4 +1,4 @@
-"""Every setting that an operator can change is listed in docs/operating.md."""
+"""Every setting that an operator can change is listed in docs/settings.md."""
 
 from importlib.resources import files
 from ipaddress import ip_network

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -38,6 +39,14 @@ class Child:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.communicate()
+
+
+def stop_signal(*also: signal.Signals) -> threading.Event:
+    """Is set when this process is asked to stop."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, *also):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
 
 
 def stop(children: list[Child]) -> None:

@@ -73,10 +73,8 @@ class Wearers(TenantModelViewSet):
     @action(["get"], detail=True)
     def spans(self, request: Any, **_: Any) -> Response:
         """With the right, all of theirs; otherwise those of your own files. It is logged."""
-        asked, found = (
-            validated(StretchQuery, request.query_params),
-            privacy.spans_of(request, self.get_object()),
-        )
+        asked = validated(StretchQuery, request.query_params)
+        found = privacy.spans_of(request, self.get_object())
         found = found.filter(end_ts__gt=asked.get("start", 0), start_ts__lt=asked.get("end", 1e12))
         page = self.paginate_queryset(found.prefetch_related("model"))
         return self.get_paginated_response(serializers.WearerSpanSerializer(page, many=True).data)
@@ -151,7 +149,7 @@ class Batches(APIView):
     )
     def post(self, request: Any, **_: Any) -> HttpResponseBase:
         """With a wearer's token. It also takes Sensor Logger's HTTP push."""
-        wearer, body = request.actor.wearer, None
+        wearer = request.actor.wearer
         wearer.project = request.project
         sent_ts = validated(serializers.BatchQuery, request.query_params).get("sent_ts")
         try:

@@ -164,10 +164,8 @@ def _for_work(lease: Lease, day: Wearing, start_ts: float, end_ts: float) -> Non
     except BadInputError as error:
         problem = str(error)
     first, last = times.day_bounds(times.local(start_ts).date())
-    first, last = (
-        max(first, start_ts - worn.STILL_FOR_S - 30),
-        min(last, end_ts + worn.STILL_FOR_S + 30),
-    )
+    first = max(first, start_ts - worn.STILL_FOR_S - 30)
+    last = min(last, end_ts + worn.STILL_FOR_S + 30)
     with lease.commit():
         unwatched = day.unwatched or falls.too_narrow(stream)
         if Wearing.objects.filter(pk=day.pk).update(problem=problem, unwatched=unwatched):

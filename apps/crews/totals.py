@@ -66,9 +66,8 @@ def by_day(first: date, last: date) -> list[Day]:
     sorted_out: dict[tuple[date, str], tuple[list[Part], list[Part]]] = defaultdict(
         lambda: ([], [])
     )
-    for (crew, slot_ts), parts in _slots(
-        times.midnight_ts(first), times.day_bounds(last)[1]
-    ).items():
+    edges = times.midnight_ts(first), times.day_bounds(last)[1]
+    for (crew, slot_ts), parts in _slots(*edges).items():
         sorted_out[times.local(slot_ts).date(), crew][not _is_crowd(parts)].extend(parts)
     rule, days = strain(), []
     for (day, crew), (crowded, sparse) in sorted_out.items():

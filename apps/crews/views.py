@@ -104,10 +104,8 @@ def activity(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 @require_POST
 def new_token(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found = get_object_or_404(Wearer, pk=pk)
-    secret, endpoint = (
-        services.issue_token(found, request.user),
-        settings.PUBLIC_URL + request.project.url("api-batches"),
-    )
+    secret = services.issue_token(found, request.user)
+    endpoint = settings.PUBLIC_URL + request.project.url("api-batches")
     context = {
         "wearer": found,
         "secret": secret,

@@ -31,10 +31,8 @@ def insert(model: type[Model], lines: bytes) -> None:
     """As they are. The ORM would renew their dates, and cannot bulk-insert an inherited table."""
     fields, quote = fields_of(model), connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
-    into, row = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({columns})",
-        ", ".join(["%s"] * len(fields)),
-    )
+    into = f"INSERT INTO {quote(model._meta.db_table)} ({columns})"
+    row = ", ".join(["%s"] * len(fields))
     with connection.cursor() as cursor:
         for some in batched(map(json.loads, lines.splitlines()), _INSERTED_AT_ONCE, strict=False):
             values = [

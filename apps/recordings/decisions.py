@@ -67,11 +67,9 @@ def undo(span: Span, actor: User) -> Span | None:
     if span.found_start_ts is None or span.found_end_ts is None:
         span.delete()
         return None
-    span.label, span.start_ts, span.end_ts = (
-        span.found_label,
-        span.found_start_ts,
-        span.found_end_ts,
-    )
+    span.label = span.found_label
+    span.start_ts = span.found_start_ts
+    span.end_ts = span.found_end_ts
     span.decision, span.decided_by, span.decided_at = Decision.NONE, "", None
     span.save()
     return span

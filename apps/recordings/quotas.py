@@ -38,9 +38,8 @@ def check_upload(organisation: Organisation, size: int) -> None:
     if not (settings.S3_URL or room.takes(size)):
         raise ValidationError({"size": "The portal's disk has no room for this file."})
     check_jobs(organisation)
-    if (most := organisation.storage_gb) and (
-        used := _stored_bytes(organisation)
-    ) + size > most * GB:
+    most = organisation.storage_gb
+    if most and (used := _stored_bytes(organisation)) + size > most * GB:
         raise ValidationError(
             {
                 "size": f"This file is {filesizeformat(size)}, and {organisation} has used "

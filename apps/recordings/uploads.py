@@ -81,10 +81,8 @@ def store(upload: Any, offset: int, chunk: bytes, finish: Callable[[], object]) 
             upload.original.seal()
             if upload.original.size() != upload.size:
                 raise GapError
-    except (
-        GapError,
-        FileNotFoundError,
-    ):  # it starts again, rather than be accepted with a hole in it
+    except GapError, FileNotFoundError:
+        # It starts again, rather than be accepted with a hole in it.
         rows.update(received=0)
         raise WrongOffsetError from None
     with transaction.atomic():

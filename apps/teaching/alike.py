@@ -53,14 +53,10 @@ def _heard(progress: Callable[[float], None]) -> Iterator[Example]:
         if (done_s := done_s + piece.duration_s) > _SEARCHED_S:
             return
         progress(done_s / _SEARCHED_S)
-        recording, tape = (
-            piece.recording,
-            pieces.Tape(piece.recording, piece.start_ts, piece.end_ts),
-        )
-        samples, used = (
-            tape.read(0, tape.length),
-            [each for pk, each in taken if pk == recording.pk],
-        )
+        recording = piece.recording
+        tape = pieces.Tape(recording, piece.start_ts, piece.end_ts)
+        samples = tape.read(0, tape.length)
+        used = [each for pk, each in taken if pk == recording.pk]
         for at in range(0, len(samples) - size // 2, size):
             start_ts = piece.start_ts + at / audio.SAMPLE_RATE_HZ
             from_s = start_ts - recording.extent[0]

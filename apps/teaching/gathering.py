@@ -112,10 +112,8 @@ def _wrong_alerts(project: Project) -> Iterator[Example]:
     for alert in wrong:
         source, recording = f"alert:{alert.pk}", recordings.get(alert.source)
         if alert.has_frames:
-            name, group = (
-                f"{alert.title}, {times.local(alert.start_ts):%-d %b %H:%M}",
-                _day(project, alert.start_ts),
-            )
+            name = f"{alert.title}, {times.local(alert.start_ts):%-d %b %H:%M}"
+            group = _day(project, alert.start_ts)
             example = Example(project=project, sense=CAMERA, name=name, group=group, source=source)
             example.ask(Reason.WRONG)
             yield example
@@ -132,10 +130,8 @@ def _span_decisions() -> Iterator[Example]:
     for span in decided.select_related("recording__project").order_by():  # so its index is used
         example, is_rejected = _of_span(span, Reason.CORRECTION), span.decision == Decision.REJECTED
         if span.recording.is_sound:
-            zero_ts, length_s = (
-                span.recording.extent[0] + example.window_s[0],
-                example.window_s[1] - example.window_s[0],
-            )
+            zero_ts = span.recording.extent[0] + example.window_s[0]
+            length_s = example.window_s[1] - example.window_s[0]
             example.marks = [
                 _mark(
                     BACKGROUND if is_rejected else span.label,
@@ -143,10 +139,8 @@ def _span_decisions() -> Iterator[Example]:
                     min(span.end_ts - zero_ts, length_s),
                 )
             ]
-            example.state, example.checked = (
-                State.LABELLED,
-                sorted({span.label, span.found_label} - {""}),
-            )
+            example.state = State.LABELLED
+            example.checked = sorted({span.label, span.found_label} - {""})
             yield example
         elif span.decision != Decision.CONFIRMED and _has_still(span):
             yield example

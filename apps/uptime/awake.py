@@ -38,9 +38,10 @@ class Lock:
         """Returns why the computer may still sleep, or nothing."""
         problems: list[str] = []
         for command in _COMMANDS.get(sys.platform, []):
-            pipes = dict.fromkeys(("stdin", "stderr"), subprocess.PIPE)
             try:
-                self.holder = subprocess.Popen(command, text=True, **pipes)  # type: ignore[call-overload]
+                self.holder = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+                )
                 self.holder.wait(1)
             except FileNotFoundError:
                 return f"This computer has no {command[0]}."

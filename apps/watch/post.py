@@ -44,11 +44,9 @@ class Post:
         self.aside, self.is_picturing, self.has_failed = partial(aside, camera), False, False
         self.camera, self.later, self.model = camera, later, senses.model_in_use(SENSE)
         self.guard = guard.Guard(guard.eyes(self.model), [])
-        self.health, self.ledger, self.sights = (
-            Health(_stored_view(camera)),
-            Ledger(),
-            evidence.memory(),
-        )
+        self.health = Health(_stored_view(camera))
+        self.ledger = Ledger()
+        self.sights = evidence.memory()
         self.saved_view, self.condition = self.health.anchor, camera.condition
         self.going: set[Incident] = set()
         self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []

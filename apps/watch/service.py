@@ -59,9 +59,8 @@ class Watcher:
         live = _cameras().exclude(sealed="").filter(is_paused=False)
         held, count = {}, live.count()
         post_for = self._load() if count else None
-        if (
-            not 0 <= time.time() - self.beat_ts < processes.BEAT_S - 1
-        ):  # one that hangs falls silent
+        # On this thread, so that a watcher that hangs falls silent.
+        if not 0 <= time.time() - self.beat_ts < processes.BEAT_S - 1:
             self.beat_ts = time.time()
             self.beat()
         if post_for:

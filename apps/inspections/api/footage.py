@@ -62,10 +62,8 @@ class Footages(
     @action(["get"], detail=True)
     def skeletons(self, request: Any, **_: Any) -> Response:
         """30 s of the worker's 18 joints, in a picture of at most 960 pixels. Unseen is null."""
-        found, from_s = (
-            self.get_object(),
-            validated(shapes.SkeletonQuery, request.query_params)["from_s"],
-        )
+        found = self.get_object()
+        from_s = validated(shapes.SkeletonQuery, request.query_params)["from_s"]
         if not found.skeletons.exists():
             return Response({"times_s": [], "joints": []})
         poses = found.poses(from_s + SKELETONS_S, from_s)

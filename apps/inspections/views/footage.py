@@ -75,10 +75,8 @@ def start(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     form = PlaceForm.of(recording, posted(request))
     hint = "The file hints at this: check it." if recording.suggested_start_ts else ""
     form.fields["start"].help_text = f"In {request.project.time_zone} time. {hint}"
-    service, back = (
-        partial(recordings.update, recording, request.user),
-        request.project.url("footage", pk),
-    )
+    service = partial(recordings.update, recording, request.user)
+    back = request.project.url("footage", pk)
     return edit(request, form, service, f"When did {recording.name} start?", back)
 
 

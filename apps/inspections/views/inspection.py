@@ -140,9 +140,8 @@ def sign(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
 @only(Right.DECIDE)
 def correct(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
     found, form = _get(pk), forms.ReasonForm(posted(request))
-    form.fields[
-        "reason"
-    ].help_text = "The signed report stays. The next revision gives this reason."
+    about = "The signed report stays. The next revision gives this reason."
+    form.fields["reason"].help_text = about
     service = partial(deciding.correct, found, request.user)
     return edit(request, form, service, f"Correct {found}", found.url, "Start the correction")
 

@@ -77,7 +77,6 @@ def model(request: PortalRequest, pk: int, **_: str) -> HttpResponse:
         "card": row.model.card,
         "subject": SUBJECTS[row.sense],
         "is_current": row == senses.promoted(row.sense),
-        "in_use": in_use.card if in_use else None,
         "lost": sorted({*(in_use.card.labels if in_use else ())} - {*row.model.card.labels}),
     }
     if training := Training.objects.filter(model=row).first():

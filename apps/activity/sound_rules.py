@@ -80,13 +80,13 @@ def _apply(rule: Rule, recording: Recording, live_since_ts: float | None) -> Non
         if spans.length(part for parts in heard.values() for part in parts) < LEAST_S:
             continue
         fields = _describe(recording, bout, heard) | {"title": rule.title}
+        is_told = own or others or rule.kind == kinds.HOT_WORK
+        fields["breach"] = cover.breach(own, others, rule.kind, bout[0]) if is_told else ""
         is_now = live_since_ts is not None and bout[1] > live_since_ts
         same = [a for a in unclosed if a.start_ts < bout[1] and bout[0] < a.end_ts]
         if same := [alert for alert in same if alert not in standing]:
             alerts.revise(same[0], **fields, is_alarm=same[0].is_alarm or is_now)
         else:
-            is_told = own or others or rule.kind == kinds.HOT_WORK
-            fields["breach"] = cover.breach(own, others, rule.kind, bout[0]) if is_told else ""
             alerts.raise_alert(
                 recording.project,
                 kind=rule.kind,

@@ -36,10 +36,8 @@ def plain_settings(channel: Channel) -> Settings:
 
 
 def save(channel: Channel, actor: User, settings: Settings | None = None, **fields: Any) -> Channel:
-    if channel.project.is_demo and not channel.pk:
-        raise ValidationError(
-            "The demo sends nothing outside. Add channels to a project of your own."
-        )
+    if not channel.pk:
+        _refuse_in_demo(channel.project)
     if settings is not None or not channel.pk:
         checked = _checked(channel, settings or {})
         if channel.sounding_until_ts and checked != channel.readable_settings:
@@ -96,6 +94,7 @@ def _test(project: Project, actor: User, person: Person, ways: list[people.Way])
 
 
 def _allow_test(project: Project, actor: User, to: str) -> None:
+    _refuse_in_demo(project)
     lately = Delivery.objects.filter(event=Delivery.Event.TEST, queued_ts__gt=time.time() - 3600)
     if lately.count() >= _TESTS_AN_HOUR:
         raise ValidationError(f"A project can send {_TESTS_AN_HOUR} tests an hour. Try later.")
@@ -133,3 +132,8 @@ def _check_room(channel: Channel) -> None:
         raise ValidationError(f"A project can have at most {MAX_CHANNELS} channels.")
     if channel.way.reaches == "person" and others.filter(transport=channel.transport).exists():
         raise ValidationError(f"There is already a channel for {channel.way.label}. Change that.")
+
+
+def _refuse_in_demo(project: Project) -> None:
+    if project.is_demo:
+        raise ValidationError("The demo sends nothing outside. Try it in a project of your own.")

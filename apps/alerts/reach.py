@@ -74,7 +74,7 @@ def now(project: Project, area: Area | None = None, route: Route | None = None) 
     chain = chains.under(route, _KIND) if route else chains.of(project, _KIND, area_id, time.time())
     channels = Channel.objects.exclude(pk__in=chain["skips"])
     taken = [channel for channel in channels if channel.takes(Severity.DANGER, area_id)]
-    has_mail, hearers = people.uses_portal_mail(), []
+    has_mail, hearers = people.uses_portal_mail() and not project.is_demo, []
     for person in people.of_project():
         steps = [n for n, targets in enumerate(chain["steps"], 1) if person.is_among(targets)]
         paths = [_path(way) for way in person.ways(taken, has_mail)]

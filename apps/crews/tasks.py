@@ -13,7 +13,7 @@ from django.core.exceptions import ValidationError
 from apps.crews import alerting, samples, slots, streaming
 from apps.crews.models import Wearer, Wearing
 from apps.files import scratch
-from apps.jobs.leases import Lease
+from apps.jobs.leases import Lease, LeaseLostError
 from apps.live.events import publish
 from apps.recordings import findings, senses, services, start_time
 from apps.recordings.models import MOTION, Recording, Span, personal
@@ -118,6 +118,8 @@ def analyse_streams(lease: Lease, falls: list[list[Any]], work: list[list[Any]])
             if day := Wearing.objects.select_related("wearer", "recording").filter(pk=pk).first():
                 try:
                     look(lease, day, start_ts, end_ts)
+                except LeaseLostError:
+                    raise
                 except Exception as fault:  # which must not hide another wearer's fall
                     faults.append(fault)
                     Wearer.objects.filter(pk=day.wearer_id).update(unwatched="its analysis failed")

@@ -21,6 +21,7 @@ Kind = Literal[
     "inspection",
     "job",
     "permit",
+    "plan",
     "recording",
     "scan",
     "sensor",

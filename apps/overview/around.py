@@ -118,7 +118,7 @@ def _crews(alert: Alert, start_ts: float, end_ts: float, there: Q) -> Iterator[W
             alert.project.chart_url(start_ts, end_ts),
             sum(seconds.values()),
             sorted(seconds.items(), key=lambda pair: -pair[1]),
-            note="For each person, in whole quarters of an hour."
+            note="For each person, wherever they were, in whole quarters of an hour."
             if seconds
             else "A crew shows once a quarter of an hour is over, if three or more wore a device.",
         )

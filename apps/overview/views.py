@@ -37,8 +37,6 @@ from apps.web import times
 from apps.web.forms import posted, submit
 from apps.zones import views as zones
 
-_MOST_TASKS = 100
-
 
 class SetupForm(NewcomerForm, EmailForm):
     organisation = forms.CharField(label="Your company", max_length=100)
@@ -69,9 +67,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         day = min(times.local(sum(latest()) / 2).date(), today)
         areas = work.by_area(project, *times.day_bounds(day))
     bounds = times.day_bounds(day)
-    progress = comparing.judged(
-        project, comparing.during(*bounds).exclude(activities=[])[:_MOST_TASKS]
-    )
+    progress, left_out = comparing.between(project, *bounds)
     is_guided = Right.MANAGE in request.rights and not project.is_demo
     unclosed = Alert.objects.filter(state__in=Alert.UNCLOSED)
     context = {
@@ -91,7 +87,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "has_plan": Task.objects.exists(),
         "progress": sorted(progress, key=lambda each: not each.has_slipped),
         "slipped": sum(each.has_slipped for each in progress),
-        "unjudged": sum("observed" in each.state for each in progress),
+        "unjudged": sum("observed" in each.state for each in progress) + left_out,
         "unplanned": list(comparing.unplanned(project, *bounds)),
         "steps": checklist.steps(request.organisation, project) if is_guided else [],
         "preparing": Job.objects.filter(state__in=Job.UNFINISHED, queue=Job.Queue.ANALYSIS).count()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from apps.cameras.models import SENSE
 from apps.plans.observed import Observed, union
-from apps.projects.models import WHOLE_SITE, Area, Project
+from apps.projects.models import WHOLE_SITE, Project
 from apps.recordings.models import SOUND, STEPS
 from apps.web.times import in_words
 from ml import spans
@@ -30,7 +30,7 @@ class AreaWork:
 
 def by_area(project: Project, start_ts: float, end_ts: float) -> list[AreaWork]:
     observed, found = Observed(project, start_ts, end_ts), []
-    areas = list(Area.objects.values_list("pk", "name"))
+    areas = list(observed.areas.items())
     for area, name in [(None, WHOLE_SITE), *areas]:
         heard_s, watched_s = (
             spans.length(spans.intersect([(start_ts, end_ts)], observed.covered[sense, area]))

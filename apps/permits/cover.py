@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from apps.live.events import publish
 from apps.permits.models import HEARD, Permit, Work
+from apps.projects.models import may_meet
 from apps.recordings.models import Recording
 from apps.web import times
 from ml import spans
@@ -22,7 +23,7 @@ def to_dig(start_ts: float, end_ts: float) -> QuerySet[Permit]:
 def of_sound(recording: Recording, kind: str) -> tuple[list[Permit], list[Permit]]:
     """Those for its place, and those for others. A microphone in no area may hear any area."""
     found, here = list(_near(*recording.extent).filter(method=HEARD[kind])), recording.area_id
-    own = [each for each in found if not here or each.area_id in (None, here)]
+    own = [each for each in found if may_meet(each.area_id, here)]
     return own, [each for each in found if each not in own]
 
 

@@ -12,11 +12,12 @@ from rest_framework.views import APIView
 from apps.activity.serializers import ViewQuery
 from apps.plans import comparing, importing, services
 from apps.plans.models import Task
+from apps.projects.models import may_meet
 from apps.projects.viewsets import TenantModelViewSet, area_key
 from apps.web.api import Moment, content, validated
 from ml import spans
 
-_MOST_DRAWN, _PIXELS = 300, 600
+_PIXELS = 600
 
 
 class TaskSerializer(serializers.ModelSerializer):
@@ -63,7 +64,8 @@ class UnplannedSerializer(serializers.Serializer):
 
 
 class ComparisonSerializer(serializers.Serializer):
-    tasks = ProgressSerializer(many=True, help_text=f"The first {_MOST_DRAWN}.")
+    tasks = ProgressSerializer(many=True)
+    left_out = serializers.IntegerField(help_text=f"Tasks past the first {comparing.MOST_JUDGED}.")
     unplanned = UnplannedSerializer(many=True)
 
 
@@ -101,11 +103,11 @@ class Comparison(APIView):
     def get(self, request: Any, **_: Any) -> Response:
         """The tasks of that time against what was observed, and the work that no task has."""
         view = ViewQuery.read(request.query_params)
+        every, left_out = comparing.between(request.project, view.start_ts, view.end_ts)
         tasks = [
-            task
-            for task in comparing.during(view.start_ts, view.end_ts).exclude(activities=[])
-            if view.label in ("", *task.activities)
-            and (not view.area or task.area_id in (None, view.area))
+            x
+            for x in every
+            if view.label in ("", *x.task.activities) and may_meet(x.task.area_id, view.area)
         ]
         pixel_s = (view.end_ts - view.start_ts) / _PIXELS
         unplanned = [
@@ -113,5 +115,5 @@ class Comparison(APIView):
             for each in comparing.unplanned(request.project, view.start_ts, view.end_ts)
             if view.label in ("", each.label) and view.area in (None, each.area)
         ]
-        progress = comparing.judged(request.project, tasks[:_MOST_DRAWN])
-        return Response(ComparisonSerializer({"tasks": progress, "unplanned": unplanned}).data)
+        found = {"tasks": tasks, "left_out": left_out, "unplanned": unplanned}
+        return Response(ComparisonSerializer(found).data)

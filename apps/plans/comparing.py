@@ -9,7 +9,7 @@ from django.db.models import Max, Min, QuerySet
 
 from apps.plans.models import Task
 from apps.plans.observed import Observed, union
-from apps.projects.models import WHOLE_SITE, Area, Project
+from apps.projects.models import WHOLE_SITE, Area, Project, may_meet
 from apps.web.times import day_bounds, in_words, local
 from ml import spans
 from ml.spans import Interval
@@ -17,7 +17,9 @@ from ml.spans import Interval
 LEAST_S = 10  # of work, in all: less may be a wrong finding
 _GRACE_SHARE, _GRACE_S = 0.2, (30, 4 * 3600)  # of a task's working time, and its bounds
 _RUNS_ON_S = 7 * 86400  # work is looked for this long after a task's end
-_ENOUGH = 0.5  # of some time must have been observed for it to be judged
+MOST_JUDGED = 1000
+_A_SHIFT_S = 20 * 3600  # a shorter task is taken at its word, in working hours or not
+_ENOUGH = 0.8  # of some time must have been observed for it to be judged
 _BACKDROP = ("engine", "reversing_beeper")  # which no plan is expected to hold
 
 
@@ -46,6 +48,7 @@ class Progress:
     work_s: float = 0
     late_s: float = 0  # of working time
     over_s: float = 0
+    until_ts: float = 0  # its end, or that of its overrun
 
     @property
     def has_slipped(self) -> bool:
@@ -60,6 +63,8 @@ class Progress:
             f"Went on {in_words(self.over_s)} past its end.": self.over_s,
             f"{in_words(self.work_s)} of its work was found.": self.work_s,
             f"{self.observed_s / self.due_s:.0%} of its time was observed.": True,
+            "Its start, or the time after its end, was not.": self.state == State.PARTLY_OBSERVED
+            and self.observed_s >= _ENOUGH * self.due_s,
         }
         return " ".join(words for words, is_so in parts.items() if is_so)
 
@@ -67,7 +72,7 @@ class Progress:
     def chart_url(self) -> str:
         task, margin_s = self.task, (self.task.end_ts - self.task.start_ts) / 20
         return task.project.chart_url(
-            task.start_ts - margin_s, task.end_ts + self.over_s + margin_s, task.area_id
+            task.start_ts - margin_s, max(task.end_ts, self.until_ts) + margin_s, task.area_id
         )
 
 
@@ -88,15 +93,24 @@ def during(start_ts: float, end_ts: float) -> QuerySet[Task]:
     return rows.select_related("area", "project__organisation")
 
 
-def judged(project: Project, tasks: Iterable[Task], at_ts: float | None = None) -> list[Progress]:
-    """As things stood at that moment, or now."""
-    tasks, now = list(tasks), min(at_ts or time.time(), time.time())
+def judged(project: Project, tasks: Iterable[Task]) -> list[Progress]:
+    tasks, now = list(tasks), time.time()
     if not (begun := {task for task in tasks if task.activities and task.start_ts < now}):
         return [_waiting(task) for task in tasks]
     first_ts = min(task.start_ts for task in begun)
     last_ts = min(max(task.end_ts for task in begun) + _RUNS_ON_S, now)
     observed, every = Observed(project, first_ts, last_ts), list(during(first_ts, last_ts))
-    return [_judged(x, observed, every, now) if x in begun else _waiting(x) for x in tasks]
+    return [_Judge(x, observed).progress(every, now) if x in begun else _waiting(x) for x in tasks]
+
+
+def between(project: Project, start_ts: float, end_ts: float) -> tuple[list[Progress], int]:
+    """Those that are planned then, or run over into it; and how many of the first were too many."""
+    tied = during(start_ts - _RUNS_ON_S, end_ts).exclude(activities=[])
+    planned, ended = tied.filter(end_ts__gt=start_ts), tied.filter(end_ts__lte=start_ts)
+    some = [*planned[:MOST_JUDGED], *ended.order_by("-end_ts")[:MOST_JUDGED]]
+    found = [x for x in judged(project, some) if max(x.task.end_ts, x.until_ts) > start_ts]
+    left_out = max(planned.count() - MOST_JUDGED, 0) if some else 0
+    return sorted(found, key=lambda each: each.task.start_ts), left_out
 
 
 def unplanned(project: Project, start_ts: float, end_ts: float) -> Iterator[Unplanned]:
@@ -121,61 +135,78 @@ def _waiting(task: Task) -> Progress:
 
 
 def _has(task: Task, area: int | None, labels: Sequence[str]) -> bool:
-    """What is heard in no area may be in any."""
-    is_there = not (area and task.area_id) or area == task.area_id
-    return is_there and not set(labels).isdisjoint(task.activities)
+    return may_meet(area, task.area_id) and not set(labels).isdisjoint(task.activities)
 
 
-def _judged(task: Task, observed: Observed, every: Sequence[Task], now: float) -> Progress:
-    whole = task.start_ts, min(task.end_ts + _RUNS_ON_S, now)
-    closed = observed.project.out_of_hours(task.start_ts, task.end_ts + _RUNS_ON_S)
-    if not spans.subtract([(task.start_ts, task.end_ts)], closed):  # it is planned out of hours
-        closed = []
+class _Judge:
+    def __init__(self, task: Task, observed: Observed) -> None:
+        self.task, self.observed, window = task, observed, (task.start_ts, task.end_ts)
+        self.closed = observed.project.out_of_hours(task.start_ts, task.end_ts + _RUNS_ON_S)
+        if task.end_ts - task.start_ts < _A_SHIFT_S or not self.working(*window):
+            self.closed = spans.subtract(self.closed, [window])
+        share_s = _GRACE_SHARE * spans.length(self.working(*window))
+        self.grace_s = min(max(share_s, _GRACE_S[0]), _GRACE_S[1])
 
-    def working(start_ts: float, end_ts: float) -> list[Interval]:
-        return spans.subtract([(start_ts, end_ts)], closed)
+    def working(self, start_ts: float, end_ts: float) -> list[Interval]:
+        return spans.subtract([(start_ts, end_ts)], self.closed)
 
-    def is_observed(start_ts: float, end_ts: float) -> bool:
-        its = working(start_ts, end_ts)
-        return observed.seen_s(task.area_id, task.activities, its) >= _ENOUGH * spans.length(its)
+    def seen_s(self, time: list[Interval]) -> float:
+        return self.observed.seen_s(self.task.area_id, self.task.activities, time)
 
-    planned_s = spans.length(working(task.start_ts, task.end_ts))
-    grace_s = min(max(_GRACE_SHARE * planned_s, _GRACE_S[0]), _GRACE_S[1])
-    others = [
-        (max(x.start_ts, task.end_ts), x.end_ts)
-        for x in every
-        if x.end_ts > task.end_ts and _has(x, task.area_id, task.activities)
-    ]
-    work, last_ts = [], task.end_ts
-    for start_ts, end_ts in spans.subtract(
-        observed.work(task.area_id, task.activities, whole), others
-    ):
-        if start_ts > last_ts + grace_s and spans.length(working(last_ts, start_ts)) > grace_s:
-            break
-        work.append((start_ts, end_ts))
-        last_ts = max(last_ts, end_ts)
+    def is_observed(self, start_ts: float, end_ts: float) -> bool:
+        return self.seen_s(its := self.working(start_ts, end_ts)) >= _ENOUGH * spans.length(its)
 
-    due = working(task.start_ts, until_ts := min(task.end_ts, now))
-    seen_s = observed.seen_s(task.area_id, task.activities, due)
-    found = Progress(task, State.UNOBSERVED, spans.length(due), seen_s, spans.length(work))
-    if found.work_s < LEAST_S:
-        if now < task.end_ts and found.due_s <= grace_s:
-            return replace(found, state=State.TO_COME)
-        return replace(found, state=State.ABSENT) if is_observed(task.start_ts, until_ts) else found
-    late_s = spans.length(working(task.start_ts, work[0][0]))
-    is_start_known = late_s <= grace_s or is_observed(task.start_ts, work[0][0])
-    is_late = late_s > grace_s and is_start_known
-    is_over = spans.length(spans.intersect(work, [(task.end_ts, last_ts)])) >= LEAST_S
-    if is_late or is_over:
-        state = (
-            State.LATE_AND_OVER if is_late and is_over else State.LATE if is_late else State.OVER
+    def overrun(self, every: Sequence[Task], now: float) -> list[Interval]:
+        """It goes on overnight, but work in the night is no part of it after a pause."""
+        task, last_ts, parts = self.task, self.task.end_ts, []
+        after = self.observed.work(
+            task.area_id, task.activities, (last_ts, min(last_ts + _RUNS_ON_S, now))
         )
-        return replace(
-            found, state=state, late_s=late_s * is_late, over_s=(last_ts - task.end_ts) * is_over
+        others = (x for x in every if x.end_ts > last_ts and _has(x, task.area_id, task.activities))
+        for start_ts, end_ts in spans.subtract(
+            after, [(x.start_ts, x.end_ts) for x in others] if after else []
+        ):
+            if start_ts > last_ts + self.grace_s:
+                if spans.length(self.working(last_ts, start_ts)) > self.grace_s:
+                    break
+                if not self.working(start_ts, end_ts):
+                    continue
+            parts.append((start_ts, last_ts := end_ts))
+        return parts if spans.length(parts) >= LEAST_S else []
+
+    def progress(self, every: Sequence[Task], now: float) -> Progress:
+        task, until_ts = self.task, min(self.task.end_ts, now)
+        work = self.observed.work(task.area_id, task.activities, (task.start_ts, until_ts))
+        work *= spans.length(work) >= LEAST_S
+        is_seen, due = (
+            self.is_observed(task.start_ts, until_ts),
+            self.working(task.start_ts, until_ts),
         )
-    if now < task.end_ts:
-        return replace(found, state=State.UNDER_WAY)
-    after = (working(task.end_ts, task.end_ts + _RUNS_ON_S) or [(task.end_ts, now)])[0]
-    is_end_known = is_observed(after[0], min(after[0] + grace_s, after[1]))
-    is_whole = is_start_known and is_end_known and is_observed(task.start_ts, task.end_ts)
-    return replace(found, state=State.AS_PLANNED if is_whole else State.PARTLY_OBSERVED)
+        over = self.overrun(every, now) if now > task.end_ts and (work or is_seen) else []
+        found = Progress(
+            task,
+            State.UNOBSERVED,
+            spans.length(due),
+            self.seen_s(due),
+            spans.length(work := work + over),
+        )
+        if not work:
+            if now < task.end_ts and found.due_s <= self.grace_s:
+                return replace(found, state=State.TO_COME)
+            return replace(found, state=State.ABSENT) if is_seen else found
+        late_s = spans.length(self.working(task.start_ts, work[0][0]))
+        is_start_known = late_s <= self.grace_s or self.is_observed(task.start_ts, work[0][0])
+        if late_s > self.grace_s and is_start_known:
+            found = replace(found, state=State.LATE, late_s=late_s)
+        if over:
+            over_s = spans.length([*self.working(task.end_ts, over[-1][1]), *over])
+            state = State.LATE_AND_OVER if found.late_s else State.OVER
+            return replace(found, state=state, over_s=over_s, until_ts=over[-1][1])
+        if found.late_s:
+            return found
+        if now < task.end_ts:
+            return replace(found, state=State.UNDER_WAY)
+        after = (self.working(task.end_ts, task.end_ts + _RUNS_ON_S) or [(task.end_ts, now)])[0]
+        is_end_known = self.is_observed(after[0], min(after[0] + self.grace_s, after[1]))
+        is_whole = is_start_known and is_end_known and is_seen
+        return replace(found, state=State.AS_PLANNED if is_whole else State.PARTLY_OBSERVED)

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 
 from apps.web import times
 
-_EITHER = re.compile(r"(?<![\d:.])(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?![\d:])")
+_EITHER = re.compile(r"(?<![\d:.])(\d\d?)([-/.] ?| )(\d\d?)\2(\d{4}|\d\d)(?![\d:])")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SERIAL, _SERIAL_ZERO = re.compile(r"[3-7]\d{4}([.,]\d+)?"), datetime.fromisoformat("1899-12-30")
 _DEFAULTS = [datetime.fromisoformat(x) for x in ("2000-01-01 00:00", "2004-03-03 01:00")]
@@ -22,9 +22,17 @@ def is_day_first(cells: Iterable[str]) -> bool | None:
     """The order that more of them fit. None if they do not settle it, and it matters."""
     either = {cell for cell in cells if _EITHER.search(cell)}
     days, months = ([_parsed(cell, way) for cell in either] for way in (True, False))
-    if days.count(None) != months.count(None) or days == months:
-        return days.count(None) <= months.count(None)
-    return None
+    if days == months:
+        return True
+    if days.count(None) == months.count(None):
+        return None
+    both = [(x.toordinal(), y.toordinal()) for x, y in zip(days, months, strict=True) if x and y]
+    lengths = [max(its) - min(its) for its in zip(*both, strict=True)] or [0, 0]
+    is_so = days.count(None) < months.count(None)
+    chosen, other = lengths if is_so else lengths[::-1]
+    # One mistyped date must not scatter all the others over the year.
+    is_doubtful = abs(days.count(None) - months.count(None)) == 1 and chosen > max(3 * other, 45)
+    return None if is_doubtful else is_so
 
 
 def example(cells: Iterable[str]) -> tuple[str, date | None, date | None]:
@@ -52,9 +60,10 @@ def _parsed(cell: str, day_first: bool) -> date | None:
         at = _SERIAL_ZERO + timedelta(minutes=round(float(cell.replace(",", ".")) * 1440))
         return at.date() if cell.isdecimal() else at
     text = re.sub(r"( A|\*)$", "", cell)  # Primavera marks dates that are actual, or fixed
+    text = re.sub(r"(?i)(gmt|utc)(?=[-+])", "", text)  # whose sign dateutil would turn round
     with suppress(ValueError, ArithmeticError, Warning), warnings.catch_warnings(action="error"):
         if found := _EITHER.search(text):
-            day, month, year = map(int, found.groups())
+            day, month, year = map(int, found.group(1, 3, 4))
             day, month = (day, month) if day_first else (month, day)
             text = text.replace(found[0], str(date(year + 2000 * (year < 100), month, day)))
         one, other = (parser.parse(text[:_LONGEST], default=default) for default in _DEFAULTS)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -19,6 +19,7 @@ from apps.projects import services as projects
 from apps.projects.models import WHOLE_SITE, Area, Project
 from ml import tables
 from ml.errors import BadInputError
+from ml.spans import Interval
 
 # Other words for an activity, as each begins.
 _WORDS = {
@@ -26,8 +27,9 @@ _WORDS = {
     "drilling": "drill|coring",
     "grinding": "grind",
     "jackhammer": "break_?(out|up)|breaking|demoli",
-    "welding": "weld",
+    "welding": "weld(s|ed|ing)?_",
 }
+_NOT_WORK = "_(survey|order|deliver|inspect|approv|design|fire_drill|permit)"
 _FIELDS = ("name", "area", "activities", "start_ts", "end_ts")
 
 
@@ -57,35 +59,29 @@ def preview(project: Project, rows: Sequence[Row], day_first: bool | None = None
     cells = [cell for row in rows for cell in (row.start, row.end)]
     if day_first is None and (day_first := dates.is_day_first(cells)) is None:
         return Preview(question=dates.example(cells))
-    found, seen, labels = Preview(), Counter[str](), services.activities()
-    areas: dict[str, Area | None] = {tables.name(each.name): each for each in Area.objects.all()}
-    own, known = (
-        dict(areas),
-        {x.key: x for x in Task.objects.exclude(key="").select_related("area")},
-    )
-    areas[tables.name(WHOLE_SITE)] = None
-    for row in (row for row in rows if any(row[2:])):  # the rest are headings
+    found, labels, timed = Preview(), services.activities(), []
+    for row in (row for row in rows if any(row[2:]) and not _is_milestone(row)):  # or a heading
         try:
-            window = _checked(row, day_first)
+            timed.append((row, _checked(row, day_first)))
         except ValidationError as error:
             found.faults.append(f"{row.where}: {error.messages[0]}")
-            continue
-        seen[identity := f"{row.task}\n{row.area}\n{row.above}".casefold()] += 1
-        key = hashlib.sha256(f"{identity}\n{seen[identity]}".encode()).hexdigest()
-        if not (task := known.pop(key, None)):
-            task = Task(project=project, key=key, activities=_mentioned(row.task, labels))
+    areas: dict[str, Area | None] = {tables.name(each.name): each for each in Area.objects.all()}
+    own, (earlier, found.missing) = dict(areas), _matched(timed)
+    areas[tables.name(WHOLE_SITE)] = None
+    for (row, window), task in zip(timed, earlier, strict=True):
+        if not task:
+            task = Task(project=project, key=_key(row), activities=_guessed(row.task, labels))
             task.area = _area_in(row.task, own) or _area_in(row.above, own)
         before = [getattr(task, name) for name in _FIELDS]
         task.name, (task.start_ts, task.end_ts) = row.task, window
         if place := tables.name(row.area):
             task.area = areas.setdefault(place, Area(project=project, name=row.area))
         if parts := {x.strip() for x in re.split("[,;/|+&]| and ", row.activities)} - {""}:
-            task.activities = _mentioned(", ".join(parts), labels)
+            task.activities = _mentioned(", ".join(parts), labels) or task.activities
             found.strange |= {each for each in parts if not _mentioned(each, labels)}
         found.tasks.append(task)
         if task.pk and before != [getattr(task, name) for name in _FIELDS]:
             found.changed.append(task)
-    found.missing = list(known.values())
     found.new_areas = [area for area in areas.values() if area and not area.pk]
     return found
 
@@ -123,6 +119,36 @@ def take(
 
 def in_words(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {what}" for what, count in counts.items())
+
+
+def _key(row: Row) -> str:
+    return hashlib.sha256(f"{row.task}\n{row.area}\n{row.above}".casefold().encode()).hexdigest()
+
+
+def _matched(timed: Sequence[tuple[Row, Interval]]) -> tuple[list[Task | None], list[Task]]:
+    """Each row's earlier task, and those left over. Namesakes go by their starts, or in order."""
+    known = defaultdict[str, list[Task]](list)
+    for task in Task.objects.exclude(key="").select_related("area").order_by("pk"):
+        known[task.key].append(task)
+
+    def taken(row: Row, start_ts: float | None) -> Task | None:
+        its = known[_key(row)]
+        at = next((n for n, x in enumerate(its) if start_ts in (None, x.start_ts)), None)
+        return None if at is None else its.pop(at)
+
+    same = [taken(row, window[0]) for row, window in timed]
+    found = [task or taken(row, None) for task, (row, _) in zip(same, timed, strict=True)]
+    return found, [task for its in known.values() for task in its]
+
+
+def _is_milestone(row: Row) -> bool:
+    return row.start == row.end and ":" in row.start
+
+
+def _guessed(name: str, labels: Collection[str]) -> list[str]:
+    """A camera's `breaking` is left out, or the task would need a camera too."""
+    is_paperwork = re.search(_NOT_WORK, f"_{tables.name(name)}_")
+    return [] if is_paperwork else _mentioned(name, set(labels) - {"breaking"})
 
 
 def _checked(row: Row, day_first: bool) -> tuple[float, float]:

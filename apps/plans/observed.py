@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import reduce
 
 import numpy as np
 
 from apps.activity import packed
 from apps.activity.view import View
 from apps.plans import services
-from apps.projects.models import Project
+from apps.projects.models import Area, Project, may_meet
 from apps.recordings import senses
 from apps.recordings.models import SOUND, STEPS
 from ml import spans
@@ -16,12 +17,14 @@ from ml.spans import Interval
 
 
 class Observed:
-    """Read once, for many tasks. No area stands for every area."""
+    """Read once, for many tasks."""
 
     def __init__(self, project: Project, start_ts: float, end_ts: float) -> None:
         view, self.project = View(start_ts, end_ts), project
         found = packed.in_view(view, lambda source: source.area)
         self.found = {key: packed.standing(its)[:2] for key, its in found.items()}
+        self.areas = dict(Area.objects.values_list("pk", "name"))
+        self._joined = dict[tuple[str, int | None], list[Interval]]()
         self.senses = services.activities()
         for label in senses.model_in_use(SOUND).card.needs_teaching:  # which it would never hear
             self.senses.pop(label, None)
@@ -32,18 +35,22 @@ class Observed:
                 self.covered[sense, area].append((start, end))
 
     def work(self, area: int | None, labels: Collection[str], within: Interval) -> list[Interval]:
-        own = (x for (at, label), x in self.found.items() if label in labels and area in (at, None))
+        own = (x for (at, label), x in self.found.items() if label in labels and may_meet(area, at))
         return union(np.concatenate([np.zeros((2, 0)), *(_cut(x, within) for x in own)], 1))
 
     def seen_s(self, area: int | None, labels: Collection[str], time: list[Interval]) -> float:
         """Of that time: when every one of these activities could have been found."""
-        first, last = (time[0][0], time[-1][1]) if time else (0, 0)
         for sense in {self.senses.get(label, "") for label in labels}:
-            here = (x for (by, at), x in self.covered.items() if by == sense and area in (at, None))
-            time = spans.intersect(
-                time, (x for its in here for x in its if x[0] < last and x[1] > first)
-            )
+            time = spans.intersect(time, self._throughout(sense, area))
         return spans.length(time)
+
+    def _throughout(self, sense: str, area: int | None) -> list[Interval]:
+        """The whole site is observed by a sensor in no area, or by one in each area."""
+        if (sense, area) not in self._joined:
+            each = (self.covered[sense, pk] for pk in ([] if area else self.areas))
+            everywhere = reduce(spans.intersect, each, next(each, []))
+            self._joined[sense, area] = spans.union([*self.covered[sense, area], *everywhere])
+        return self._joined[sense, area]
 
 
 def union(found: np.ndarray) -> list[Interval]:

@@ -6,7 +6,7 @@ import re
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import datetime, time
 from itertools import islice
@@ -25,7 +25,7 @@ _COLUMNS = {
     "start": "start start_date planned_start start_time begin begins starts from",
     "end": "end finish end_date finish_date planned_finish planned_end end_time ends to until due",
     "area": "area location zone where place",
-    "activities": "activities activity work",
+    "activities": "activities activity",
 }
 _MOST_ROWS, _MOST_COLUMNS, _MOST_SHEETS = 4 * MOST_TASKS, 100, 20
 _MOST_UNPACKED_BYTES = 50 * 10**6
@@ -63,11 +63,10 @@ def _renamed(header: list[str]) -> list[str]:
 
 
 def _of_text(content: bytes, unit: str = "Line") -> list[Row]:
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(content)
-        file.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "The schedule")).write_bytes(content)
         table = tables.rows(
-            Path(file.name),
+            path,
             ("task", "start", "end"),
             called="It",
             most=_MOST_ROWS,
@@ -108,12 +107,15 @@ def _sheets(content: bytes) -> Iterator[bytes]:
         raise BadInputError("The workbook cannot be read. Save it again as .xlsx.") from error
 
 
-def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    def plain(cell: Any) -> str:
-        is_day = isinstance(cell, datetime) and cell.time() == time()
-        return "" if cell is None else " ".join(str(cell.date() if is_day else cell).split())
+def _as_csv(rows: Iterable[Sequence[Any]]) -> bytes:
+    def plain(row: Sequence[Any]) -> Iterator[str]:
+        """A workbook's dates all have a time. Midnight is none, unless the row has another."""
+        has_times = any(isinstance(cell, datetime) and cell.time() != time() for cell in row)
+        for cell in row:
+            is_day = isinstance(cell, datetime) and not has_times
+            yield "" if cell is None else " ".join(str(cell.date() if is_day else cell).split())
 
-    csv.writer(text := io.StringIO()).writerows(map(plain, row) for row in rows)
+    csv.writer(text := io.StringIO()).writerows(map(plain, rows))
     return text.getvalue().rstrip(",\r\n").encode()
 
 

@@ -99,6 +99,11 @@ class Area(InProject):
         return self.name
 
 
+def may_meet(area: int | None, other: int | None) -> bool:
+    """What is in no area may be in any."""
+    return not (area and other) or area == other
+
+
 class Assignment(InProject):
     """A member's roles in one project."""
 

@@ -63,6 +63,8 @@ def train(
 ) -> Model:
     if size and parent:
         raise BadInputError("--classifier needs --from pretrained.")
+    if rendered and not (hold_out or leave_out):
+        raise BadInputError("--rendered needs --hold-out or --leave-out, which give it a test.")
     material = gathered(folders, parent, hold_out, leave_out)
     if parent and replay.suits(parent, thorough):
         model = teach.teach(

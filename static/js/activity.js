@@ -53,7 +53,7 @@ async function load() {
 async function present(fetched) {
   const isFirst = !timeline;
   timeline = fetched;
-  rangeText.textContent = clock.describe(timeline.start_ts, timeline.end_ts);
+  rangeText.textContent = clock.describe(timeline.start_ts, timeline.end_ts) + timeline.aside;
   if (document.activeElement !== day) day.value = clock.iso(middle()).slice(0, 10);
   await redraw();
   if (isFirst) listenToChart();

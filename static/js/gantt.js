@@ -108,8 +108,8 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
     element,
     [
       bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
-      bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
       planBars(lanes, leastS),
+      bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
       activityBars(lanes, leastS, selected, clock),
     ],
     {

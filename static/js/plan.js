@@ -18,7 +18,7 @@ function rowIn(lane, label) {
   return row;
 }
 
-export function withPlan(timeline, { tasks, unplanned }) {
+export function withPlan(timeline, { tasks, unplanned, left_out }) {
   for (const { task, state_label, says, has_slipped } of tasks) {
     const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, name: `${task.name}: ${state_label.toLowerCase()}`, says };
     for (const label of task.activities) for (const lane of lanesFor(timeline.lanes, task.area, label)) rowIn(lane, label).planned.push(band);
@@ -27,5 +27,5 @@ export function withPlan(timeline, { tasks, unplanned }) {
     const bands = stretches.map(([from, to]) => ({ from, to, isOff: true, isBare: true, name: "Outside the plan", says: "" }));
     for (const lane of timeline.lanes.filter((each) => each.area === area && !each.is_worn && each.rows.some((row) => row.label === label))) rowIn(lane, label).planned.push(...bands);
   }
-  return timeline;
+  return { ...timeline, aside: left_out ? `. The last ${left_out} planned tasks are not drawn: zoom in.` : "" };
 }

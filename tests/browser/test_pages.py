@@ -17,6 +17,7 @@ from tests.running import EMAIL, PASSWORD
 MARKUP = "<img src=x><b>&amp;" + "W" * 60
 IS_THOROUGH = "SITEPORTAL_TEST_THOROUGH" in os.environ  # if not, axe sees each page in one look
 LOOKS = [(390, "dark"), (1440, "light"), *[(390, "light"), (1440, "dark")] * IS_THOROUGH]
+HINTS = re.compile("GPU stall|willReadFrequently")  # on how Plotly draws in 3D, with no GPU
 ROLES = ("viewer", "supervisor", "inspector", "manager", "health")
 VARIED = (
     "/inspections//",
@@ -80,7 +81,7 @@ def crawl(page, portal, site):
     page.add_init_script(AXE_SCRIPT)
     waiting, seen, faults = [site.pages], Counter(), []
     page.on("request", lambda r: r.url.startswith((portal.url, "data:")) or faults.append(r.url))
-    page.on("console", lambda said: faults.append((page.url, said.text)))
+    page.on("console", lambda said: HINTS.search(said.text) or faults.append((page.url, said.text)))
     while waiting:
         url = waiting.pop(0)
         path = urlsplit(url).path

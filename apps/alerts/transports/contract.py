@@ -46,10 +46,18 @@ class TransportError(Exception):
         self.is_permanent, self.is_unknown, self.wait_s = is_permanent, is_unknown, wait_s
 
 
+class _SecretInput(forms.PasswordInput):
+    """Hidden by its style, since a browser would offer to keep a password as this site's own."""
+
+    input_type = "text"
+
+
 class SecretField(forms.CharField):
     """Never shown again. Left empty when a channel is changed, it keeps its value."""
 
-    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    widget = _SecretInput(
+        {"class": "masked", "autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
+    )
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=1000, **kwargs)

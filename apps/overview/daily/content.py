@@ -119,10 +119,10 @@ def _work(project: Project, day: Interval) -> Section:
 
 
 def _plan(project: Project, day: Interval) -> Section:
-    tasks = comparing.during(*day).exclude(activities=[])[: _MOST_ROWS + 1]
+    progress = comparing.between(project, *day)[0]
     rows = [
         Row([f"{x.task}, {x.task.place}", x.state.label, x.says], x.chart_url)
-        for x in comparing.judged(project, tasks, day[1])
+        for x in sorted(progress, key=lambda each: not each.has_slipped)
     ] + [
         Row(
             [f"{spoken(x.label)}, {x.place}", "Outside the plan", in_words(x.work_s)],
@@ -152,7 +152,8 @@ def _alerts(project: Project, day: Interval) -> Section:
     alerts = list(
         Alert.objects.filter(start_ts__gte=day[0], start_ts__lt=day[1]).order_by("start_ts")
     )
-    waits_s = [_wait_s(alert) for alert in alerts if alert.is_alarm and not alert.is_drill]
+    owed = (x for x in alerts if x.acknowledged_at or x.state != Alert.State.WITHDRAWN)
+    waits_s = [_wait_s(alert) for alert in owed if alert.is_alarm and not alert.is_drill]
     says = f"{len(alerts)} in all."
     if answered := [each for each in waits_s if each is not None]:
         median, worst = in_words(statistics.median(answered)), in_words(max(answered))
@@ -178,7 +179,7 @@ def _wait_s(alert: Alert) -> float | None:
 
 def _answer(alert: Alert) -> str:
     if (wait_s := _wait_s(alert)) is None:
-        return "By nobody"
+        return "" if alert.state == Alert.State.WITHDRAWN else "By nobody"
     return f"After {in_words(wait_s)}, by {alert.acknowledged_by or alert.closed_by}"
 
 

@@ -1,4 +1,4 @@
-"""Mails each day's report the next morning. One that cannot go waits, and none is skipped."""
+"""Mails each day's report the next morning. One that cannot go waits its turn."""
 
 import time
 from datetime import date, timedelta
@@ -58,15 +58,20 @@ def sweep() -> None:
 
 
 def _tried(subscription: Subscription) -> dict[str, object]:
-    """Returns what changes. A report that the server refuses for good is passed over."""
+    """Returns what changes."""
     day = max(subscription.day, timezone.localdate() - _OLDEST)
+    error, after = "", _owed(day + timedelta(days=1))
     try:
         _send(subscription.project, subscription.member.user, day)
-    except (contract.TransportError, BadInputError) as error:
-        is_over = getattr(error, "is_permanent", True)
-        failed: dict[str, object] = {"error": f"{day:%-d %b}: {error}"[:400]}
-        return failed | _owed(day + timedelta(days=1)) if is_over else failed
-    return _owed(day + timedelta(days=1)) | {"error": ""}
+    except BadInputError as fault:  # it cannot be printed, which must not hold up the next
+        error = str(fault)
+    except contract.TransportError as fault:
+        error = str(fault)
+        if fault.is_unknown:  # to try again might send it every five minutes
+            error += " It may have arrived, so it is not sent again."
+        else:
+            after = {"due_ts": time.time() + _AGAIN_S * (12 if fault.is_permanent else 1)}
+    return after | {"error": error and f"{day:%-d %b}: {error}"[:400]}
 
 
 def _send(project: Project, user: User, day: date) -> None:

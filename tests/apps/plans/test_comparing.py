@@ -15,7 +15,10 @@ def window(first, last):
 def heard(tenant, covered, work, area=None, label="drilling"):
     its = {"project": tenant.project}
     its["recording"] = Recording.objects.create(
-        **its, area_id=area, start_ts=ZERO - 3600, duration_s=36000
+        **its,
+        area_id=area,
+        start_ts=ZERO + 3600 * min(covered or work or [(0, 0)])[0],
+        duration_s=86400,
     )
     for model, parts, more in ((Coverage, covered, {}), (Span, work, {"label": label})):
         for first, last in parts:
@@ -39,6 +42,9 @@ def compared(tenant):
         ([(0, 9)], [], "absent"),
         ([], [], "unobserved"),
         ([(0, 1)], [], "unobserved"),
+        ([(2.5, 9)], [], "unobserved"),
+        ([(5, 9)], [(5.5, 6)], "unobserved"),  # nothing ties that work to it
+        ([(1, 9)], [(2, 4)], "partly_observed"),
         ([(2, 9)], [(2, 4)], "partly_observed"),  # it may have begun on time
         ([(0, 5)], [(0, 5)], "partly_observed"),  # it may have gone on
     ],
@@ -70,3 +76,20 @@ def test_other_areas_other_tasks_and_what_cannot_be_heard_prove_nothing(acme):
     assert [(x["area"], x["label"], x["work_s"]) for x in answer["unplanned"]] == [
         (yard, "welding", 3600)
     ]
+
+
+def test_an_overrun_into_the_next_day_is_in_that_days_report(acme):
+    acme.post("tasks/", name="Drill", activities=["drilling"], **window(-9, 15))
+    heard(acme, [(-1, 9)], [(-1, 9)])
+    heard(acme, [(23, 33)], [(23, 30)])
+    sections = acme.get("daily-report/", day="2026-06-02")["sections"]
+    (_, state, says) = next(x for x in sections if "plan" in x["title"])["rows"][0]["cells"]
+    assert state == "Ran over" and "Went on 7 h" in says
+
+
+def test_one_area_does_not_speak_for_the_site_nor_working_hours_for_an_evening(acme):
+    yard, _ = (acme.post("areas/", name=name)["id"] for name in ("Yard", "Roof"))
+    acme.post("tasks/", name="Anywhere", activities=["drilling"], **window(0, 5))
+    acme.post("tasks/", name="Late", area=yard, activities=["drilling"], **window(8.5, 14))
+    heard(acme, [(0, 9)], [], yard)
+    assert [each["state"] for each in compared(acme)["tasks"]] == ["unobserved"] * 2

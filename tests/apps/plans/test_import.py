@@ -65,11 +65,13 @@ def spelt(first, second, third):
         + CLEAN.replace(",", ";").replace("task;", "TASK NAME;").replace("\n", "\r\n;;\r\n"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         spelt("01/06/2026", "2.6.26", "15/06/2026"),
+        spelt("01. 06. 2026", "02 06 2026", "15. 06. 2026"),
+        CLEAN.replace("09:30", "09:30 UTC+1") + "Handover,2026-06-16 09:00,2026-06-16 09:00",
         spelt("6/1/2026", "6/2/2026", "6/15/2026"),
         spelt("1 June 2026", "02-Jun-26", "Mon 15 Jun 2026"),
         spelt("46174", "46175", "2026/06/15"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_however_it_is_saved_it_is_the_same_plan(acme, content):
     assert send(acme, content).json() == {"added": 2, "changed": 0, "removed": 0}
@@ -139,3 +141,16 @@ def test_a_new_revision_moves_dates_and_keeps_ties_and_removes_only_if_asked(acm
     assert send(acme, later).json() == {"added": 0, "changed": 1, "removed": 0}
     assert send(acme, later, "removes=true").json()["removed"] == 1
     assert plan(acme) == [("Piles", "2026-06-03T00:00", "2026-06-05T00:00", ["hammering"])]
+
+
+def test_one_mistyped_date_does_not_turn_the_others_round(acme):
+    rows = "A,06/01/2026,06/02/2026\nB,06/08/2026,06/09/2026\nC,06/09/2026,16/09/2026"
+    assert "day_first" in send(acme, "task,start,end\n" + rows).json()
+
+
+def test_namesakes_keep_their_own_ties(acme):
+    first, second = (f"Fix,2026-06-0{day},2026-06-0{day},16 hrs\n" for day in (1, 2))
+    send(acme, "Name,Start,Finish,Work\n" + first + second)
+    acme.patch(f"tasks/{acme.get('tasks/')[1]['id']}/", activities=["hammering"])
+    send(acme, "Name,Start,Finish,Work\n" + second, "removes=true")
+    assert [task[3] for task in plan(acme)] == [["hammering"]]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,9 @@ from tests.running import Portal
 
 SPANS, AREAS, DAYS = int(os.environ.get("SPANS", 1_000_000)), 4, 30
 FIRST_TS, SHIFT_S, TRIES = 1_780_300_800, 10 * 3600, 20
+FIRST_DAY = date(2026, 6, 1)
 RANGES_S = {"hour": 3600, "day": 86_400, "month": DAYS * 86_400}
-RANGED = ("timeline/", "totals/", "spans/", "activity/details/")
+RANGED = ("timeline/", "totals/", "spans/", "activity/details/", "plan/")
 
 
 def fill() -> None:
@@ -63,7 +65,9 @@ def lists(portal: Portal, site: Any) -> list[str]:
     calls = [path for path in own if re.fullmatch(r"[\w-]+/", path) and "export" not in path]
     here = site.pages.removeprefix(portal.url)
     menus = site.get(site.pages).text + site.get(site.pages + "teach/").text
-    pages = sorted({"", *re.findall(rf'href="{here}([\w/-]+/)"', menus), "activity/details/"})
+    pages = sorted(
+        {"", *re.findall(rf'href="{here}([\w/-]+/)"', menus), "activity/details/", "plan/"}
+    )
     return [str(site.base_url) + call for call in calls] + [site.pages + page for page in pages]
 
 
@@ -71,10 +75,19 @@ def test_a_million_spans(tmp_path: Path) -> None:
     with Portal(tmp_path) as portal, portal.new_project() as site:
         env = os.environ | {"SITEPORTAL_DATA_DIR": str(tmp_path / "data")}
         subprocess.run([sys.executable, "-m", "benchmarks.million_spans"], env=env, check=True)
+        plan = (
+            f"Task {day},{FIRST_DAY + timedelta(day)},{FIRST_DAY + timedelta(day + 2)},Area {area},drilling"
+            for day in range(0, DAYS, 2)
+            for area in range(AREAS)
+        )
+        site.post(
+            "tasks/schedule/", content="\n".join(["task,start,end,area,activities", *plan])
+        ).raise_for_status()
         rows = []
         for url in lists(portal, site):
             for name, seconds in RANGES_S.items() if url.endswith(RANGED) else [("", 0)]:
                 query = {"start": FIRST_TS, "end": FIRST_TS + seconds} if seconds else {}
+                query |= {"day": FIRST_DAY + timedelta(9), "show": "all"}
                 first, *later = (site.get(url, params=query) for _ in range(TRIES + 1))
                 assert first.status_code < 500, url
                 took_ms = [1000 * each.elapsed.total_seconds() for each in (first, *later)]

@@ -76,7 +76,7 @@ def test_a_million_spans(tmp_path: Path) -> None:
         env = os.environ | {"SITEPORTAL_DATA_DIR": str(tmp_path / "data")}
         subprocess.run([sys.executable, "-m", "benchmarks.million_spans"], env=env, check=True)
         plan = (
-            f"Task {day},{FIRST_DAY + timedelta(day)},{FIRST_DAY + timedelta(day + 2)},Area {area},drilling"
+            f"A,{FIRST_DAY + timedelta(day)},{FIRST_DAY + timedelta(day + 2)},Area {area},drilling"
             for day in range(0, DAYS, 2)
             for area in range(AREAS)
         )

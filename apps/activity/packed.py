@@ -4,7 +4,7 @@ Each process keeps the arrays of the recordings that it last showed, each for on
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -38,7 +38,7 @@ def _size(by_label: dict[str, Packed]) -> int:
 
 
 def in_view[Key: Hashable](
-    view: View, key: Callable[[Source], Key]
+    view: View, key: Callable[[Source], Key], only: Container[str] | None = None
 ) -> dict[tuple[Key, str], Packed]:
     """What `view.spans()` finds, by a key of its recording and by label."""
     parts = defaultdict(list)
@@ -46,7 +46,7 @@ def in_view[Key: Hashable](
     for source, by_label in zip(sources, _kept.of([each[:2] for each in sources]), strict=True):
         its = key(source)
         for label, spans in by_label.items():
-            if view.label in ("", label):
+            if view.label in ("", label) and (only is None or label in only):
                 parts[its, label].append(spans)
     found = {name: _within(view, np.concatenate(some, 1)) for name, some in parts.items()}
     return {name: spans for name, spans in found.items() if spans.size}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from apps.cameras.models import SENSE
-from apps.plans.observed import Observed, union
+from apps.plans.observed import Observed, length_s
 from apps.projects.models import WHOLE_SITE, Project
 from apps.recordings.models import SOUND, STEPS
 from apps.web.times import in_words
@@ -37,7 +37,7 @@ def by_area(project: Project, start_ts: float, end_ts: float) -> list[AreaWork]:
             for sense in (SOUND, SENSE)
         )
         seconds = {
-            label: spans.length(union(its.clip(start_ts, end_ts)))
+            label: length_s(its.clip(start_ts, end_ts))
             for (at, label), its in observed.found.items()
             if at == area and its.size and observed.senses.get(label) != STEPS
         }

@@ -15,9 +15,6 @@ from apps.plans.models import Task
 from apps.projects.models import may_meet
 from apps.projects.viewsets import TenantModelViewSet, area_key
 from apps.web.api import Moment, content, validated
-from ml import spans
-
-_PIXELS = 600
 
 
 class TaskSerializer(serializers.ModelSerializer):
@@ -109,9 +106,8 @@ class Comparison(APIView):
             for x in every
             if view.label in ("", *x.task.activities) and may_meet(x.task.area_id, view.area)
         ]
-        pixel_s = (view.end_ts - view.start_ts) / _PIXELS
         unplanned = [
-            vars(each) | {"work_s": each.work_s, "stretches": spans.union(each.parts, 4 * pixel_s)}
+            each
             for each in comparing.unplanned(request.project, view.start_ts, view.end_ts)
             if view.label in ("", each.label) and view.area in (None, each.area)
         ]

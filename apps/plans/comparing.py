@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Max, Min, QuerySet
 
 from apps.plans.models import Task
-from apps.plans.observed import Observed, union
+from apps.plans.observed import Observed, joined, length_s, listed, within
 from apps.projects.models import WHOLE_SITE, Area, Project, may_meet
 from apps.web.times import day_bounds, in_words, local
 from ml import spans
@@ -17,7 +17,7 @@ from ml.spans import Interval
 LEAST_S = 10  # of work, in all: less may be a wrong finding
 _GRACE_SHARE, _GRACE_S = 0.2, (30, 4 * 3600)  # of a task's working time, and its bounds
 _RUNS_ON_S = 7 * 86400  # work is looked for this long after a task's end
-MOST_JUDGED = 1000
+MOST_JUDGED, _STRETCHES = 1000, 150
 _A_SHIFT_S = 20 * 3600  # a shorter task is taken at its word, in working hours or not
 _ENOUGH = 0.8  # of some time must have been observed for it to be judged
 _BACKDROP = ("engine", "reversing_beeper")  # which no plan is expected to hold
@@ -81,11 +81,8 @@ class Unplanned:
     area: int | None
     place: str
     label: str
-    parts: list[Interval]
-
-    @property
-    def work_s(self) -> float:
-        return spans.length(self.parts)
+    work_s: float
+    stretches: list[Interval]  # those that a chart could not tell apart are joined
 
 
 def during(start_ts: float, end_ts: float) -> QuerySet[Task]:
@@ -99,7 +96,8 @@ def judged(project: Project, tasks: Iterable[Task]) -> list[Progress]:
         return [_waiting(task) for task in tasks]
     first_ts = min(task.start_ts for task in begun)
     last_ts = min(max(task.end_ts for task in begun) + _RUNS_ON_S, now)
-    observed, every = Observed(project, first_ts, last_ts), list(during(first_ts, last_ts))
+    observed = Observed(project, first_ts, last_ts, {x for task in begun for x in task.activities})
+    every = list(during(first_ts, last_ts))
     return [_Judge(x, observed).progress(every, now) if x in begun else _waiting(x) for x in tasks]
 
 
@@ -125,9 +123,12 @@ def unplanned(project: Project, start_ts: float, end_ts: float) -> Iterator[Unpl
     tasks, names = list(during(start_ts, end_ts)), dict(Area.objects.values_list("pk", "name"))
     for (area, label), found in Observed(project, start_ts, end_ts).found.items():
         planned = [(x.start_ts, x.end_ts) for x in tasks if _has(x, area, [label])]
-        parts = spans.subtract(union(found.clip(start_ts, end_ts)), planned)
-        if label not in _BACKDROP and spans.length(parts) >= LEAST_S:
-            yield Unplanned(area, names.get(area or 0, WHOLE_SITE), label, parts)
+        free = [] if label in _BACKDROP else spans.subtract([(start_ts, end_ts)], planned)
+        if (work_s := length_s(parts := joined(within([found], free)))) >= LEAST_S:
+            stretches = spans.intersect(
+                free, listed(joined(parts, (end_ts - start_ts) / _STRETCHES))
+            )
+            yield Unplanned(area, names.get(area or 0, WHOLE_SITE), label, work_s, stretches)
 
 
 def _waiting(task: Task) -> Progress:
@@ -159,13 +160,13 @@ class _Judge:
     def overrun(self, every: Sequence[Task], now: float) -> list[Interval]:
         """It goes on overnight, but work in the night is no part of it after a pause."""
         task, last_ts, parts = self.task, self.task.end_ts, []
-        after = self.observed.work(
-            task.area_id, task.activities, (last_ts, min(last_ts + _RUNS_ON_S, now))
-        )
+        later = last_ts, min(last_ts + _RUNS_ON_S, now)
+        after = self.observed.work(task.area_id, task.activities, later)
         others = (x for x in every if x.end_ts > last_ts and _has(x, task.area_id, task.activities))
-        for start_ts, end_ts in spans.subtract(
-            after, [(x.start_ts, x.end_ts) for x in others] if after else []
-        ):
+        free = (
+            spans.subtract([later], ((x.start_ts, x.end_ts) for x in others)) if after.size else []
+        )
+        for start_ts, end_ts in listed(joined(within([after], free))):
             if start_ts > last_ts + self.grace_s:
                 if spans.length(self.working(last_ts, start_ts)) > self.grace_s:
                     break
@@ -177,25 +178,22 @@ class _Judge:
     def progress(self, every: Sequence[Task], now: float) -> Progress:
         task, until_ts = self.task, min(self.task.end_ts, now)
         work = self.observed.work(task.area_id, task.activities, (task.start_ts, until_ts))
-        work *= spans.length(work) >= LEAST_S
+        work_s = found_s if (found_s := length_s(work)) >= LEAST_S else 0
         is_seen, due = (
             self.is_observed(task.start_ts, until_ts),
             self.working(task.start_ts, until_ts),
         )
-        over = self.overrun(every, now) if now > task.end_ts and (work or is_seen) else []
+        over = self.overrun(every, now) if now > task.end_ts and (work_s or is_seen) else []
         found = Progress(
-            task,
-            State.UNOBSERVED,
-            spans.length(due),
-            self.seen_s(due),
-            spans.length(work := work + over),
+            task, State.UNOBSERVED, spans.length(due), self.seen_s(due), work_s + spans.length(over)
         )
-        if not work:
+        if not found.work_s:
             if now < task.end_ts and found.due_s <= self.grace_s:
                 return replace(found, state=State.TO_COME)
             return replace(found, state=State.ABSENT) if is_seen else found
-        late_s = spans.length(self.working(task.start_ts, work[0][0]))
-        is_start_known = late_s <= self.grace_s or self.is_observed(task.start_ts, work[0][0])
+        first_ts = float(work[0].min()) if work_s else over[0][0]
+        late_s = spans.length(self.working(task.start_ts, first_ts))
+        is_start_known = late_s <= self.grace_s or self.is_observed(task.start_ts, first_ts)
         if late_s > self.grace_s and is_start_known:
             found = replace(found, state=State.LATE, late_s=late_s)
         if over:

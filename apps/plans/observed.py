@@ -1,7 +1,7 @@
 """What was found, and what could have been, over one stretch of time."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 
 import numpy as np
@@ -19,9 +19,11 @@ from ml.spans import Interval
 class Observed:
     """Read once, for many tasks."""
 
-    def __init__(self, project: Project, start_ts: float, end_ts: float) -> None:
+    def __init__(
+        self, project: Project, start_ts: float, end_ts: float, only: Collection[str] | None = None
+    ) -> None:
         view, self.project = View(start_ts, end_ts), project
-        found = packed.in_view(view, lambda source: source.area)
+        found = packed.in_view(view, lambda source: source.area, only)
         self.found = {key: packed.standing(its)[:2] for key, its in found.items()}
         self.areas = dict(Area.objects.values_list("pk", "name"))
         self._joined = dict[tuple[str, int | None], list[Interval]]()
@@ -34,9 +36,9 @@ class Observed:
             for area, start, end in rows.values_list("recording__area", "start_ts", "end_ts"):
                 self.covered[sense, area].append((start, end))
 
-    def work(self, area: int | None, labels: Collection[str], within: Interval) -> list[Interval]:
+    def work(self, area: int | None, labels: Collection[str], window: Interval) -> np.ndarray:
         own = (x for (at, label), x in self.found.items() if label in labels and may_meet(area, at))
-        return union(np.concatenate([np.zeros((2, 0)), *(_cut(x, within) for x in own)], 1))
+        return within(own, [window])
 
     def seen_s(self, area: int | None, labels: Collection[str], time: list[Interval]) -> float:
         """Of that time: when every one of these activities could have been found."""
@@ -53,16 +55,25 @@ class Observed:
         return self._joined[sense, area]
 
 
-def union(found: np.ndarray) -> list[Interval]:
-    """Of starts and ends, which are its rows."""
+def joined(found: np.ndarray, gap_s: float = 0) -> np.ndarray:
+    """As `spans.union`, for starts and ends that are an array's rows."""
     if not found.size:
-        return []
-    starts, ends = found[:, found[0].argsort()]
-    reach = np.maximum.accumulate(ends)
-    is_first = np.r_[True, starts[1:] > reach[:-1]]
-    lasts = reach[np.roll(is_first, -1)]
-    return list(zip(starts[is_first].tolist(), lasts.tolist(), strict=True))
+        return found
+    order = found[0].argsort(kind="stable")
+    starts, reach = found[0, order], np.maximum.accumulate(found[1, order])
+    is_first = np.r_[True, starts[1:] > reach[:-1] + gap_s]
+    return np.stack([starts[is_first], reach[np.roll(is_first, -1)]])
 
 
-def _cut(found: np.ndarray, within: Interval) -> np.ndarray:
-    return found[:, (found[0] < within[1]) & (found[1] > within[0])].clip(*within)
+def length_s(found: np.ndarray) -> float:
+    starts, ends = joined(found)
+    return float((ends - starts).sum())
+
+
+def within(found: Iterable[np.ndarray], windows: Sequence[Interval]) -> np.ndarray:
+    parts = (x.compress((x[0] < b) & (x[1] > a), 1).clip(a, b) for x in found for a, b in windows)
+    return np.concatenate([np.zeros((2, 0)), *parts], 1)
+
+
+def listed(found: np.ndarray) -> list[Interval]:
+    return list(zip(*found.tolist(), strict=True))

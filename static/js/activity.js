@@ -36,12 +36,12 @@ async function load() {
   isLoading = true;
   isStale = false;
   try {
-    const [observed, plan] = await Promise.all([section.dataset.timeline, section.dataset.plan].map((url) => call("GET", `${url}?${query}`)));
-    const fetched = withPlan(observed, plan);
-    for (const key of section.querySelectorAll(".key.planned, .key.slipped")) key.hidden = !plan.tasks.length && !plan.unplanned.length;
-    await hasPlotly;
+    const [observed, plan] = [section.dataset.timeline, section.dataset.plan].map((url) => call("GET", `${url}?${query}`));
+    // A slow plan does not hold up the first sight of the chart.
+    if (!timeline && !(await Promise.race([plan, Promise.all([observed, hasPlotly]).then(() => new Promise((resolve) => setTimeout(resolve, 100)))]))) await present(await observed);
+    const [fetched, planned] = await Promise.all([observed, plan, hasPlotly]);
     isStale ||= isDragging;
-    if (!isDragging) await present(fetched);
+    if (!isDragging) await present(withPlan(fetched, planned));
   } catch (error) {
     rangeText.textContent = `The chart could not be loaded: ${error.message}`;
     if (error.status === 400 && query.has("start")) change({ start: null, end: null });
@@ -53,7 +53,8 @@ async function load() {
 async function present(fetched) {
   const isFirst = !timeline;
   timeline = fetched;
-  rangeText.textContent = clock.describe(timeline.start_ts, timeline.end_ts) + timeline.aside;
+  rangeText.textContent = clock.describe(timeline.start_ts, timeline.end_ts) + (timeline.aside ?? "");
+  for (const key of section.querySelectorAll(".key.planned, .key.slipped")) key.hidden = !timeline.hasPlan;
   if (document.activeElement !== day) day.value = clock.iso(middle()).slice(0, 10);
   await redraw();
   if (isFirst) listenToChart();

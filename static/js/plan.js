@@ -27,5 +27,5 @@ export function withPlan(timeline, { tasks, unplanned, left_out }) {
     const bands = stretches.map(([from, to]) => ({ from, to, isOff: true, isBare: true, name: "Outside the plan", says: "" }));
     for (const lane of timeline.lanes.filter((each) => each.area === area && !each.is_worn && each.rows.some((row) => row.label === label))) rowIn(lane, label).planned.push(...bands);
   }
-  return { ...timeline, aside: left_out ? `. The last ${left_out} planned tasks are not drawn: zoom in.` : "" };
+  return { ...timeline, hasPlan: tasks.length + unplanned.length > 0, aside: left_out ? `. The last ${left_out} planned tasks are not drawn: zoom in.` : "" };
 }

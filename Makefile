@@ -11,7 +11,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching
+.PHONY: run test pytest slow-tests cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -22,7 +22,10 @@ test: lint pytest cluster-tests  ## Every check that CI runs
 
 # Three at a time on two cores, since the tests with real processes mostly wait.
 pytest: .venv/installed-dev browser servers mqtt-broker
-	$(QUICKLY) $(SERVED) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(QUICKLY) $(SERVED) $(BIN)/pytest -m "not slow" -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+slow-tests: .venv/installed-dev browser  ## The few that would take CI past 15 minutes
+	$(QUICKLY) $(BIN)/pytest -m slow -n 2 $(ARGS)
 
 # The tests that touch the database, Redis or the store most, again on the cluster's own.
 cluster-tests: .venv/installed-dev servers

@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from urllib.parse import urlsplit
 
+import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
@@ -38,6 +39,7 @@ FAULTS = """async ([width, isAudited]) => {
 }"""
 
 
+@pytest.mark.slow
 def test_every_page_is_accessible_fits_and_keeps_text_as_text(
     owners_page, new_page, portal, site, rendered
 ):

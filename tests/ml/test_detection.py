@@ -46,6 +46,7 @@ def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_the_commands_find_score_and_learn_a_new_class(tmp_path):
     old, new = (
         data_set(tmp_path / "old", 8, 1),

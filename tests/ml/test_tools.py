@@ -63,6 +63,7 @@ def test_two_things_in_one_frame_stay_two_however_near():
     assert (count([0, 0, 1, 1, 2, 2]), count(range(6))) == (2, 1)
 
 
+@pytest.mark.slow
 def test_train_adds_a_tool_and_evaluate_leaves_its_groups_out(tmp_path):
     """Rendered drills stand in for a tool that the starter does not know."""
     made = list(scenes.rendered(40))

@@ -46,6 +46,7 @@ def test_analyze_prints_a_line_for_each_path_and_goes_on_past_a_bad_one(tmp_path
     assert len(json.loads(lenient.stdout)["spans"]) >= 10
 
 
+@pytest.mark.slow
 def test_train_adds_a_class_keeps_the_old_ones_and_evaluate_leaves_its_groups_out(
     tmp_path, monkeypatch
 ):
@@ -101,6 +102,7 @@ def test_weights_that_do_not_match_their_card_are_refused(tmp_path):
     assert "not those" in run("analyze", "sound", "a.wav", "--model", model, expect=1).stderr
 
 
+@pytest.mark.slow
 def test_bench_runs_both_pipelines():
     result = json.loads(run("bench", "sound", "--minutes", 1, "--json").stdout)
     assert result["ratio"] == pytest.approx(result["stock_cpu_s"] / result["ours_cpu_s"], rel=0.3)

@@ -39,6 +39,7 @@ def test_it_makes_a_certificate_that_a_phone_can_fetch_and_trust(tmp_path):
             fetch(portal.port, "other.test", authority)
 
 
+@pytest.mark.slow
 def test_it_serves_the_operators_certificate(tmp_path):
     certificate, authority = certificates.issue(tmp_path / "theirs", ["site.test"])
     with on_lan(tmp_path, "--cert", certificate) as portal:

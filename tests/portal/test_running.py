@@ -38,6 +38,7 @@ def test_after_kill_9_of_its_worker_a_job_finishes_once_with_no_doubled_spans(po
     assert len(site.spans(recording)) == 48
 
 
+@pytest.mark.slow
 def test_sigterm_in_mid_job_leaves_no_process_and_the_next_start_finishes_the_job(tmp_path):
     with Portal(tmp_path) as first, first.new_project() as site:
         recording, children = under_way(site), first.children()

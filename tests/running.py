@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -16,6 +16,8 @@ import psutil
 COMMAND = str(Path(sys.executable).with_name("siteportal"))
 EMAIL, PASSWORD = "owner@example.com", "a long enough password"
 OWNER = {"SITEPORTAL_ADMIN_EMAIL": EMAIL, "SITEPORTAL_ADMIN_PASSWORD": PASSWORD}
+# Ends a test that hangs, however busy the machine. It measures nothing.
+HANG_S = 300
 
 
 def free_port():
@@ -30,8 +32,7 @@ def program(name):
     return found
 
 
-def until(condition, limit_s=90):
-    """The limit is for a test that hangs. It measures nothing."""
+def until(condition, limit_s=HANG_S):
     deadline = time.monotonic() + limit_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -52,7 +53,10 @@ class Portal:
             self.process = subprocess.Popen(
                 command + self.options, env=os.environ | self.env, stdout=log, stderr=log
             )
-        until(lambda: "is ready" in self.output() or self.process.poll() is not None)
+        with ExitStack() as unless_ready:
+            unless_ready.push(self)
+            until(lambda: "is ready" in self.output() or self.process.poll() is not None)
+            unless_ready.pop_all()
         assert self.process.poll() is None, self.output()
         return self
 
@@ -123,7 +127,7 @@ class Site(httpx.Client):
     def job(self, recording):
         return self.get(f"recordings/{recording}/").json()["job"]
 
-    def finished(self, recording, limit_s=120):
+    def finished(self, recording, limit_s=HANG_S):
         def job_if_over():
             job = self.job(recording)
             return job if job["state"] not in ("queued", "running") else None

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import sounds
-from tests.running import EMAIL, PASSWORD
+from tests.running import EMAIL, HANG_S, PASSWORD
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=HANG_S * 1000)
 NAMES = (
     os.environ.get("SITEPORTAL_TEST_BROWSER", ""),
     "chromium",
@@ -44,6 +44,7 @@ def new_page(browser):
 
     def new_page(**options):
         contexts.append(browser.new_context(timezone_id="America/Denver", **options))
+        contexts[-1].set_default_timeout(HANG_S * 1000)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))

@@ -78,7 +78,7 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
         server.files["gate"] = rendered("idle")
         page.get_by_role("link", name="Live", exact=True).click()
         server.stop()
-        expect(page.locator("#cameras .badge")).to_contain_text("Unwatched", timeout=30_000)
+        expect(page.locator("#cameras .badge")).to_contain_text("Unwatched")
         expect(page.locator("#banner")).to_contain_text("Unwatched")
         server.start()
         expect(page.locator("#cameras .badge")).to_have_text("Watching")

@@ -62,7 +62,7 @@ def test_from_a_method_through_upload_marking_and_signing_to_the_pdf(owners_page
     expect(other.locator("#register")).to_contain_text("W3")  # under the open question
     other.get_by_role("dialog").get_by_role("button", name="Sign the ticked").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="PDF: INS-0001").click(timeout=90_000)
+        page.get_by_role("link", name="PDF: INS-0001").click()
     pdf = download.value.path().read_bytes()
     assert "Mon 1 Jun 2026, 09:00:02 BST to 09:00:04" in walls.text_of(pdf)
 

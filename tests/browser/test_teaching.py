@@ -52,8 +52,8 @@ def test_a_new_sound_is_taught_compared_and_promoted(owners_page, site, tmp_path
     page.keyboard.press("d")
 
     page.get_by_role("button", name="Train").click()
-    expect(page.locator("#teaching")).to_contain_text("left.", timeout=300_000)
-    page.get_by_role("link", name="Compare old and new").click(timeout=300_000)
+    expect(page.locator("#teaching")).to_contain_text("left.")
+    page.get_by_role("link", name="Compare old and new").click()
     expect(page.get_by_role("row", name="Whistle").first).to_contain_text(
         "Finds 5 of 5, with no false alarms"
     )

@@ -20,7 +20,7 @@ def test_upload_a_folder_see_the_map_arrive_open_a_pin_and_flag_it(owners_page, 
     page.get_by_role("link", name=room.folder.name).click()
     page.wait_for_url("**/scans/*/")
     page.evaluate("window.neverReloaded = true")
-    expect(page.locator("#viewer")).to_have_attribute("data-drawn", "orbit", timeout=120_000)
+    expect(page.locator("#viewer")).to_have_attribute("data-drawn", "orbit")
     expect(page.locator("#orbit")).to_contain_text("Hammer")
     expect(page.locator("#pins a")).to_have_count(3)
     page.locator("#orbit .annotation-text-g", has_text="Hammer").click()

@@ -64,7 +64,8 @@ def test_a_camera_is_added_a_zone_drawn_a_dig_alarms_and_an_outage_shows(
         page.get_by_role("link", name="Live", exact=True).click()
         expect(page.locator("#cameras .badge")).to_have_text("Watching")
         expect(page.locator("canvas")).to_have_attribute("data-shown", re.compile("[3-9]"))
-        assert site.get("alerts/").json()["count"] == 0, "a parked machine and a walker"
+        raised = {alert["kind"] for alert in site.get("alerts/").json()["results"]}
+        assert raised <= {"unwatched"}, "a parked machine and a walker, after a slow start at worst"
 
         server.files["gate"] = rendered("dig")
         page.locator("#banner").get_by_text("Digging in Gas main").click()

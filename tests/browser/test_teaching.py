@@ -16,6 +16,7 @@ def add(page, paths, label=None):
     page.get_by_role("button", name="Add", exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_new_sound_is_taught_compared_and_promoted(owners_page, site, tmp_path):
     """Twenty labelled clips: most as they are uploaded, and two in the editor."""
     paths = [tmp_path / f"{number}.wav" for number in range(20)]

@@ -11,6 +11,11 @@ from siteportal import asgi
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
+@pytest.fixture(autouse=True)
+def _no_pulse_between_events(monkeypatch):
+    monkeypatch.setattr(consumer, "PULSE_S", 1e9)
+
+
 def publish(tenant, count=1):
     with tenant.inside():
         for _ in range(count):

@@ -22,9 +22,10 @@ class _Convolution(nn.Module):
         """`usual` is input that it may get. Its faint channels are stretched, but only half way,
         since their weights shrink to match."""
         super().__init__()
-        reach, weighs = usual.abs().amax((0, 2, 3)), weight.abs().amax((0, 2, 3))
+        ends = torch.stack([usual.amin((0, 2, 3)), usual.amax((0, 2, 3))])[..., None, None]
+        reach, weighs = ends.abs().amax((0, 2, 3)), weight.abs().amax((0, 2, 3))
         shrink = (reach / weighs).sqrt().clamp(min=1e-6)[:, None, None]
-        least, most = (float(each) for each in (usual / shrink).aminmax())
+        least, most = (float(each) for each in (ends / shrink).aminmax())
         least, most = min(least, 0), max(most * _KEPT, 1e-6)
         self.step = (most - least) / 255
         self.zero = round(-least / self.step)
@@ -56,7 +57,10 @@ def quantised(trained: Crnn) -> Crnn:
     ]
     x = network.levels(torch.from_numpy(np.array(heard, np.float32)))
     for at, layer in enumerate(layers):
-        given, x = x, layer(x)
+        given = x
+        x = torch.empty(len(given), *layer(given[:1]).shape[1:])
+        for one, into in zip(given.split(1), x.split(1), strict=True):  # all at once takes 150 MB
+            into.copy_(layer(one))
         if at in _LARGE:
             layer[1] = _Convolution(layer[1].weight, layer[0](given))
     return network

@@ -9,7 +9,7 @@ from django.db.models import Max, Min, QuerySet
 
 from apps.plans.models import Task
 from apps.plans.observed import Observed, joined, length_s, listed, within
-from apps.projects.models import WHOLE_SITE, Area, Project, may_meet
+from apps.projects.models import WHOLE_SITE, Project, may_meet
 from apps.web.times import day_bounds, in_words, local
 from ml import spans
 from ml.spans import Interval
@@ -120,15 +120,17 @@ def unplanned(project: Project, start_ts: float, end_ts: float) -> Iterator[Unpl
     end_ts = min(end_ts, day_bounds(local(whole["b"] - 1).date())[1])
     if start_ts >= end_ts:
         return
-    tasks, names = list(during(start_ts, end_ts)), dict(Area.objects.values_list("pk", "name"))
-    for (area, label), found in Observed(project, start_ts, end_ts).found.items():
+    tasks, observed = list(during(start_ts, end_ts)), Observed(project, start_ts, end_ts)
+    for (area, label), found in observed.found.items():
         planned = [(x.start_ts, x.end_ts) for x in tasks if _has(x, area, [label])]
         free = [] if label in _BACKDROP else spans.subtract([(start_ts, end_ts)], planned)
         if (work_s := length_s(parts := joined(within([found], free)))) >= LEAST_S:
             stretches = spans.intersect(
                 free, listed(joined(parts, (end_ts - start_ts) / _STRETCHES))
             )
-            yield Unplanned(area, names.get(area or 0, WHOLE_SITE), label, work_s, stretches)
+            yield Unplanned(
+                area, observed.areas.get(area or 0, WHOLE_SITE), label, work_s, stretches
+            )
 
 
 def _waiting(task: Task) -> Progress:

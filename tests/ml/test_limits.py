@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import hostile_files as hostile
-from benchmarks.hostile_files import folder, holding
+from benchmarks.forging import folder, holding, picture
 from ml import cards
 from ml.errors import BadInputError
 from ml.media import audio, clouds, scans
@@ -68,7 +68,7 @@ def test_a_huge_card_is_not_read(tmp_path):
         ),
         (
             lambda path: scans.of_folder(path).shots[0].read(),
-            folder({"a.png": hostile.picture(9, 9), "a.xyz": holding(NOT_TEXT)}),
+            folder({"a.png": picture(9, 9), "a.xyz": holding(NOT_TEXT)}),
             "a.xyz",
         ),
     ],

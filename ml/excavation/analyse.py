@@ -17,9 +17,11 @@ from ml.media import pictures, video
 
 def sights(frames: Iterable[video.Timed], model: Model, zones: Sequence[Zone]) -> Iterator[Sight]:
     watch = guard.Guard(guard.eyes(model), zones)
-    for time_s, frame in video.thinned(frames, scene.EVERY_S):
-        view = partial(video.upright, frame)
-        yield watch.see(time_s, view(spotting.LONGEST_PX), view)
+    for some in watch.eyes.detector.session.batches.gathered(video.thinned(frames, scene.EVERY_S)):
+        shown = {time_s: video.upright(frame, spotting.LONGEST_PX) for time_s, frame in some}
+        watch.scene.spotter.look_ahead(shown)
+        for time_s, frame in some:
+            yield watch.see(time_s, shown[time_s], partial(video.upright, frame))
 
 
 def analyse_file(

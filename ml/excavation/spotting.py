@@ -30,6 +30,13 @@ class Spotter:
         self.detector, self.found = detector, Boxes()  # in pixels
         self.whole_s = -np.inf  # when the detector last saw all of it
         self.before: Pixels | None = None  # the small picture that `found` is from
+        self.ahead: dict[float, Boxes] = {}  # by time
+
+    def look_ahead(self, pictures: dict[float, Pixels]) -> None:
+        """For a GPU, which is given several whole pictures in place of each one's windows."""
+        if len(pictures) > 1:
+            found = self.detector.look_each(pictures.values(), LONGEST_PX, tracking.FAINT)
+            self.ahead = dict(zip(pictures, found, strict=True))
 
     def see(self, time_s: float, pixels: Pixels, view: View | None) -> Pixels:
         """Returns which pixels of the small picture have changed. Still things keep their boxes."""
@@ -43,7 +50,9 @@ class Spotter:
         if not is_due and changed.sum() < _LEAST_CHANGED:
             return changed
         self.before, size = small, pixels.shape[1::-1]
-        if is_due or (windows := _windows(changed, self.found.xyxy, size)) is None:
+        if (whole := self.ahead.pop(time_s, None)) is not None:
+            self.found, self.whole_s = _closer(self.detector, pixels, view, whole), time_s
+        elif is_due or (windows := _windows(changed, self.found.xyxy, size)) is None:
             self.found, self.whole_s = detect(self.detector, pixels, view), time_s
         else:
             still = self.found[~boxes.shared(self.found.xyxy, windows).any(1)]
@@ -54,10 +63,13 @@ class Spotter:
 def detect(
     detector: Detector, pixels: Pixels, view: View | None, windows: Floats | None = None
 ) -> Boxes:
-    """A small machine gets a second, closer look, which places its parts much better."""
     windows = np.array([[0, 0, *pixels.shape[1::-1]]]) if windows is None else windows
-    found = first = _within(detector, pixels, windows)
-    wholes = tracking.machines(found)
+    return _closer(detector, pixels, view, _within(detector, pixels, windows))
+
+
+def _closer(detector: Detector, pixels: Pixels, view: View | None, first: Boxes) -> Boxes:
+    """A small machine gets a second, closer look, which places its parts much better."""
+    found, wholes = first, tracking.machines(first)
     zooms = np.minimum(_PLAIN_PX / np.sqrt(boxes.areas(wholes)), MOST_ZOOM)
     if not len(small := np.flatnonzero(zooms >= _LEAST_ZOOM)[:_CLOSER_LOOKS]):
         return found

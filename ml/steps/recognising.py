@@ -1,8 +1,9 @@
 """What a model makes of some skeletons: steps, and the time in which it could see none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -24,21 +25,26 @@ _PIECE, _MARGIN = 3000, 80  # frames; the margin is more than the network can se
 
 @dataclass(frozen=True)
 class Recogniser:
-    logits: Callable[[Floats], Floats]  # (frames, joints, channels) -> (classes, frames)
+    session: runtime.Session  # (frames, joints, channels) -> (classes, frames)
     labels: Sequence[str]
     memory: Memory
     habits: Habits
+    first: int = 0  # of the session's classes that are this procedure's
 
     def chances(self, motion: Motion) -> Floats:
         """(frames, classes), from the movement and its mirror image."""
         its = motion.places, motion.travel
         both = [features.channels(*its), features.channels(*features.mirrored(*its))]
-        pieces = []
-        for start in range(0, len(motion), _PIECE):
-            lead = min(start, _MARGIN)
-            logits = [self.logits(each[start - lead : start + _PIECE + _MARGIN]) for each in both]
-            pieces.append(np.mean(softmax(logits, 1), 0).T[lead : lead + _PIECE])
-        return np.concatenate(pieces)
+        firsts = {start: max(start - _MARGIN, 0) for start in range(0, len(motion), _PIECE)}
+        given = ([x[at : start + _PIECE + _MARGIN]] for start, at in firsts.items() for x in both)
+        logits = (x[self.first :][: len(self.labels) + 1] for x, *_ in self.session.run_each(given))
+        chances = (softmax(pair, 1).mean(0).T for pair in batched(logits, 2, strict=True))
+        return np.concatenate(
+            [
+                x[start - at :][:_PIECE]
+                for x, (start, at) in zip(chances, firsts.items(), strict=True)
+            ]
+        )
 
     def see(self, poses: Poses) -> Evidence:
         motion = features.motion(poses)
@@ -74,12 +80,8 @@ def _loaded(folder: Path, sha256: str) -> Repertoire:
     session, parts, first = runtime.Session(runtime.exported(model, "ml.steps.export")), [], 0
     for number, each in enumerate(procedures.on(model.card)):
         seconds = stored[procedures.prefix(number) + MEMORY].astype(np.float32)
-        rows = slice(first, first := first + len(each.labels) + 1)
         habits = Habits(*(each.thresholds[field.name] for field in fields(Habits)))  # type: ignore[arg-type]
         memory = Memory(seconds, each.thresholds["unknown"])
-        parts.append(Recogniser(partial(_rows, session, rows), each.labels, memory, habits))
+        parts.append(Recogniser(session, each.labels, memory, habits, first))
+        first += len(each.labels) + 1
     return Repertoire(parts, model.card.labels)
-
-
-def _rows(session: runtime.Session, rows: slice, joints: Floats) -> Floats:
-    return session.run(joints)[rows]

@@ -143,8 +143,8 @@ def _teach(
     memory = familiarity.remember(
         [lesson.motion for lesson in every], [r.example.group for r in taught]
     )
-    logits = runtime.Session(export.to_onnx(trained)).run
-    return trained, Recogniser(logits, labels, memory, decoding.habits([r.steps for r in taught]))
+    session = runtime.Session(export.to_onnx(trained))
+    return trained, Recogniser(session, labels, memory, decoding.habits([r.steps for r in taught]))
 
 
 def _lesson(run: Run, labels: Sequence[str]) -> Lesson:

@@ -11,7 +11,12 @@ from onnx.parser import parse_model
 from ml import cards, devices, runtime, training
 from ml.engines import onnx_runtime
 from ml.errors import BadInputError
+from ml.excavation import analyse as digging
+from ml.excavation import guard
+from ml.media import video
+from ml.simulate import procedures
 from ml.sound import analyse
+from ml.steps import features, recognising
 from tests import sounds
 
 # It doubles its input. For more than three examples it first asks for a petabyte.
@@ -118,6 +123,32 @@ def test_windows_of_sound_go_together_and_keep_their_places_round_a_silence(size
     hammering = [(s.start_s, s.end_s) for s in found if s.label == "jackhammer"]
     np.testing.assert_allclose(hammering, [(5, 15), (34, 40)], atol=1.5)
     assert sizes == [1, 3, 1]
+
+
+def test_frames_of_a_video_go_together_and_keep_their_own_boxes(sizes, rendered, monkeypatch):
+    frames = [each for each in video.frames(rendered("dig")) if each[0] in (0, 9, 12)]
+
+    def buckets():
+        seen = digging.sights(frames, cards.starter("excavation"), [])
+        return np.array([each.boxes.of(["bucket"]).xyxy[0] for each in seen])
+
+    monkeypatch.setattr(guard, "_eyes", guard._eyes.__wrapped__)
+    together = buckets()
+    monkeypatch.undo()
+    np.testing.assert_allclose(together, buckets(), atol=0.02)
+    assert sizes[0] == 3 and np.ptp(together, 0).max() > 0.04
+
+
+def test_pieces_of_a_long_run_go_together_with_no_seam(sizes, figures_model, monkeypatch):
+    monkeypatch.setattr(recognising, "_loaded", recognising._loaded.__wrapped__)
+    (recogniser,) = recognising.of(cards.load(figures_model, "steps")).parts
+    motion = features.motion(
+        procedures.acted(np.random.default_rng(0), procedures.ORDER * 4, 10)[0]
+    )
+    whole = recogniser.chances(motion)
+    monkeypatch.setattr(recognising, "_PIECE", 100)
+    np.testing.assert_allclose(recogniser.chances(motion), whole, atol=1e-3)
+    assert sizes[0] == 2 and max(sizes) > 2
 
 
 def test_gradients_of_parts_that_fit_add_up_to_those_of_the_batch():

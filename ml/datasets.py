@@ -6,7 +6,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import Protocol
 
 from ml import tables
 from ml.errors import BadInputError
@@ -19,6 +21,37 @@ SLACK_S = 1
 MAX_CLASSES, MAX_LABELS = 1000, 10_000  # of a data set, and of one recording
 
 Measure = Callable[[Path], float]
+
+
+class TooLongError(BadInputError):
+    """Of a whole data set, so no line is at fault."""
+
+
+@dataclass
+class Allowance:
+    """A training holds all its recordings in memory, so their length is added up as they come."""
+
+    hours: int
+    used_s: float = 0
+
+    def take(self, duration_s: float) -> None:
+        self.used_s += duration_s
+        if self.used_s > self.hours * 3600:
+            raise TooLongError(f"The recordings last more than {self.hours} hours in all.")
+
+    def reader[Read: _Lasting](self, read: Callable[[Path], Read]) -> Callable[[Path], Read]:
+        """Which reads and counts each file once."""
+
+        def counted(path: Path) -> Read:
+            self.take((found := read(path)).duration_s)
+            return found
+
+        return cache(counted)
+
+
+class _Lasting(Protocol):
+    @property
+    def duration_s(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -87,6 +120,8 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
                 if span.end_s > lengths_s[path] + SLACK_S or span.start_s >= lengths_s[path]:
                     lasts = f"{row['file']} lasts {lengths_s[path]:.1f} s"
                     raise BadInputError(f"the label ends at {span.end_s:g} s, but {lasts}")
+        except TooLongError:
+            raise
         except BadInputError as fault:
             faults.add(table, line, fault)
             continue
@@ -105,6 +140,8 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
 def _measured(path: Path, duration_of: Measure) -> float:
     try:
         return duration_of(path)
+    except TooLongError:
+        raise
     except BadInputError as error:
         raise BadInputError(f"{path.name} cannot be used: {error}") from error
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +31,7 @@ VTT_ACTIVITIES = (
     ),
 )
 _UMAFALL_PER_G = 200
+MAX_HOURS = 500  # 3.6 GB for each sensor at 100 Hz
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def in_folders(
 ) -> list[Labelled]:
     """Only the sensors at `positions`, if any. One alone is also for files that do not say."""
     found, position = list[Labelled](), positions[0] if len(positions) == 1 else ""
-    read = cache(lambda path: reading.read_file(path, position))
+    read = datasets.Allowance(MAX_HOURS).reader(lambda path: reading.read_file(path, position))
     for folder in folders:
         if (folder / "trials.csv").is_file():
             found += _umafall(folder)

@@ -55,8 +55,7 @@ def examples_in(folders: Sequence[Path], is_enclosed: bool = False) -> list[Exam
 
     with suppress(BadInputError):
         datasets.load(folders, stated, is_enclosed)
-    if sum(stated_s) > MAX_HOURS * 3600:
-        raise BadInputError(f"The recordings last more than {MAX_HOURS} hours in all.")
+    datasets.Allowance(MAX_HOURS).take(sum(stated_s))
     return datasets.load(
         folders, lambda path: len(audio.read(path, MAX_EXAMPLE_S)) / SAMPLE_RATE_HZ, is_enclosed
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from ml.progress import Progress
 from ml.spans import Interval, Span
 from ml.steps.decoding import bouts, frames_of
 from ml.steps.lessons import UNLABELLED
+
+MAX_HOURS = 100
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Run:
 
 
 def in_folders(folders: Sequence[Path], progress: Progress) -> list[Run]:
-    read = cache(lambda path: reading.read(path, partial(progress, f"Reading {path.name}")))
+    read = datasets.Allowance(MAX_HOURS).reader(
+        lambda path: reading.read(path, partial(progress, f"Reading {path.name}"))
+    )
     examples = datasets.load(folders, lambda path: read(path).duration_s)
     return [Run(example, read(example.path)) for example in examples]
 

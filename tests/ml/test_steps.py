@@ -198,3 +198,11 @@ def test_a_second_procedure_leaves_the_first_as_it_was(figures_model, tmp_path):
     assert new.see(first).steps == old.see(first).steps != []
     second = new.see(reading.read(next(other.glob("figure_*")))).steps
     assert second and all(span.label.startswith("other_") for span in second)
+
+
+def test_a_data_set_that_is_too_long_is_refused_before_the_rest_is_read(tmp_path, monkeypatch):
+    data = procedures.write_data_set(tmp_path / "data", 3, seed=1)
+    max(data.rglob("*.csv"), key=lambda path: (path.name != "labels.csv", path)).write_text("?")
+    monkeypatch.setattr("ml.steps.runs.MAX_HOURS", 0.001)
+    said = run("train", "steps", data, "--out", tmp_path / "model", status=1).output
+    assert "more than 0.001 hours in all" in said and "line" not in said

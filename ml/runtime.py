@@ -28,7 +28,7 @@ Outputs = Sequence[NDArray[np.float32]]
 Engine = Callable[[Inputs], Outputs]
 
 GPU_BATCH = 16
-_EXPORT_FORMAT = 3  # raise it when exports change, or a cached one would be used
+_EXPORT_FORMAT = 4  # raise it when exports change, or a cached one would be used
 
 
 class Session:

@@ -51,11 +51,11 @@ def quantised(trained: Crnn) -> Crnn:
     network = copy.deepcopy(trained)
     rng, layers = np.random.default_rng(0), list[Any](network.eval().features)
     heard = [
-        features.mel_power(sounds.unit(sounds.make(voice, 1.92, rng)) * 10 ** (level_db / 20))
+        features.power_spectra(sounds.unit(sounds.make(voice, 1.92, rng)) * 10 ** (level_db / 20))
         for voice in sounds.VOICES
         for level_db in _LEVELS_DB
     ]
-    x = network.levels(torch.from_numpy(np.array(heard, np.float32)))
+    x = network.levels(torch.from_numpy(np.array(heard, np.float32)) @ network.mel)
     for at, layer in enumerate(layers):
         given = x
         x = torch.empty(len(given), *layer(given[:1]).shape[1:])

@@ -7,6 +7,7 @@ from django.test import Client
 from apps.alerts import messages
 from apps.alerts.models import Alert, Delivery
 from apps.crews import alerting
+from apps.overview import attention
 from tests import wrists
 from tests.apps.cast import bearer
 
@@ -109,8 +110,10 @@ def test_a_stream_that_stops_alerts_only_during_a_shift(acme, crew, clock):
 
     assert send_then_wait(100) == []
     assert send_then_wait(130) == [("silent_wearable", "open")]
+    assert attention.of([acme.project])[0].blind == 1
     clock.shift(12 * 3600)
     assert send_then_wait(130) == [("silent_wearable", "withdrawn")]
+    assert attention.of([acme.project])[0].blind == 0
 
 
 @pytest.mark.parametrize(

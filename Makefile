@@ -20,21 +20,21 @@ run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--l
 test: export TEST_CACHE := $(shell mktemp -u)
 test: lint pytest cluster-tests  ## Every check that CI runs
 
-# Three at a time on two cores, since the tests with real processes mostly wait.
+# One process for the live tests, which often wait, and two that use what it leaves.
 pytest: .venv/installed-dev browser servers mqtt-broker
-	$(QUICKLY) $(SERVED) $(BIN)/pytest -m "not slow" -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(QUICKLY) $(SERVED) $(BIN)/pytest -m "not slow" -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 slow-tests: .venv/installed-dev browser  ## The few that would take CI past 15 minutes
 	$(QUICKLY) $(BIN)/pytest -m slow -n 2 $(ARGS)
 
 # The tests that touch the database, Redis or the store most, again on the cluster's own.
 cluster-tests: .venv/installed-dev servers
-	$(QUICKLY) SITEPORTAL_TEST_CLUSTER=1 $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
+	$(QUICKLY) SITEPORTAL_TEST_CLUSTER=1 nice $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	nice $(BIN)/mypy
 	$(BIN)/lint-imports
 
 crawl: .venv/installed-dev browser  ## Every page in every role, at both widths, light and dark

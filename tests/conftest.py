@@ -98,9 +98,11 @@ def portal(tmp_path_factory, pytestconfig):
 
 
 def pytest_runtest_setup(item):
-    """The tests that share a portal come first. Left idle, it would slow the rest."""
-    if not _is_first(item) and (running := item.config.stash.get(SHARED, None)):
-        running.process.terminate()
+    """The rest give way to the tests of live processes, which starve if they fall behind."""
+    if not _is_live(item):
+        os.setpriority(os.PRIO_PROCESS, 0, 19)
+        if running := item.config.stash.get(SHARED, None):
+            running.process.terminate()
 
 
 @pytest.fixture
@@ -136,11 +138,15 @@ def broker(tmp_path):
         yield server
 
 
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """The long tests go first, so that no process is left with one at the end."""
-    items.sort(key=lambda item: not _is_first(item))
+    """Live tests go first, in one process: each portal and browser uses CPU for as long as it
+    runs, so several at once take longer than one after another."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("live" if _is_live(item) else item.path.stem))
+    yield
+    items.sort(key=lambda item: not _is_live(item))
 
 
-def _is_first(item):
+def _is_live(item):
     return item.path.parent.name in ("browser", "portal")

@@ -27,33 +27,34 @@ def of(windows: Signal, spec: Spec, hanging: Vectors, scales: NDArray[np.floatin
         sizes = np.linalg.norm(scaled.reshape(*scaled.shape[:2], -1, 3), axis=-1)
         # Which way a magnetometer points says where somebody faces, not what they do.
         steady = scaled * np.repeat([kind != MAG for _, kind in spec.sensors], 3)
-        return np.concatenate([steady, _movement(scaled), sizes], -1, dtype=np.float32)
-    windows = windows.clip(-spec.range_g, spec.range_g)
+        return np.concatenate([steady, _movement(scaled, 1), sizes], -1, dtype=np.float32)
+    axes = np.ascontiguousarray(windows.mT).clip(-spec.range_g, spec.range_g)  # sums run along rows
     is_known = hanging.any(1, keepdims=True)
-    upright = _upright(windows, unit(np.where(is_known, hanging, windows.mean(1))), is_known)
-    size = np.linalg.norm(windows, axis=-1, keepdims=True)
+    upright, size = _upright(axes, hanging, is_known), np.sqrt((axes * axes).sum(1, keepdims=True))
     flag = np.broadcast_to(is_known[:, None], size.shape)
-    moving = _movement(np.concatenate([upright, size], -1))
-    return np.concatenate([upright, moving, flag], -1, dtype=np.float32)
+    moving = _movement(np.concatenate([upright, size], 1), -1)
+    return np.concatenate([upright, moving, flag], 1, dtype=np.float32).mT
 
 
 def unit(vectors: Vectors) -> Vectors:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-def _movement(windows: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.arcsinh((windows - windows.mean(1, keepdims=True)) / _SLIGHT) / 2
+def _movement(windows: NDArray[np.floating], time: int) -> NDArray[np.floating]:
+    return np.arcsinh((windows - windows.mean(time, keepdims=True)) / _SLIGHT) / 2
 
 
-def _upright(windows: Signal, down: Vectors, is_known: NDArray[np.bool_]) -> NDArray[np.floating]:
+def _upright(axes: Signal, hanging: Vectors, is_known: NDArray[np.bool_]) -> NDArray[np.floating]:
     """x is where gravity leans, or else where it moves most. Skew settles each sign."""
-    along = windows @ down[..., None]
-    across = windows - along * down[:, None]
-    moving = across - across.mean(1, keepdims=True)
-    widest = np.linalg.eigh(moving.transpose(0, 2, 1) @ moving)[1][..., -1]
-    x = unit(np.where(is_known, across.mean(1), widest))
-    level = windows @ np.stack([x, np.cross(down, x)], -1)
-    centred = level - level.mean(1, keepdims=True)
-    signs = np.where((centred * centred * centred).sum(1) < 0, -1, 1).astype(np.float32)
-    signs[is_known[:, 0], 0] = 1
-    return np.concatenate([level * signs[:, None], along], -1)
+    mean = axes.mean(2, keepdims=True)
+    down = unit(np.where(is_known, hanging, mean[..., 0]))
+    level = np.eye(3, dtype=down.dtype) - down[..., None] * down[:, None]
+    moving = level @ (axes - mean)
+    widest = np.linalg.eigh(moving @ moving.mT)[1][..., -1]
+    x = unit(np.where(is_known, (level @ mean)[..., 0], widest))
+    turn = np.stack([x, np.cross(down, x), down], 1)
+    swings = turn[:, :2] @ moving
+    is_backwards = (swings * swings * swings).sum(2) < 0
+    is_backwards[is_known[:, 0], 0] = False
+    turn[:, :2][is_backwards] *= -1
+    return turn @ axes

@@ -23,6 +23,7 @@ REMEMBERS_S = 1200  # how the arm hung, for about this long each way
 _SURE_OF_WALKING, _LEAST_WALKING_S = 0.7, 6
 _SWITCH, _ANY = 4, 0.01  # a change of activity costs about what one window can count for
 _AT_ONCE = 256
+_SAMPLED, _PLENTY = 7, 3  # one window in so many; and how many of those must show walking nearby
 
 
 @dataclass(frozen=True)
@@ -61,24 +62,38 @@ class Recogniser:
         self, signal: Resampled, firsts: Indices, put_on: Sequence[int] = ()
     ) -> NDArray[np.float32]:
         """Log chances. Each time that it is `put_on`, it may be another way round."""
-        said = self._heard(signal, firsts, np.zeros((len(firsts), 3), np.float32))
-        if self.spec.is_any_way and (walks := walking(self.labels)) and len(firsts):
-            is_walking = np.exp(said[:, walks]).sum(1) > _SURE_OF_WALKING
-            parts = np.split(np.arange(len(firsts)), np.searchsorted(firsts, put_on))
-            hanging = np.vstack([self._hanging(signal, firsts[at], is_walking[at]) for at in parts])
-            known = np.flatnonzero(hanging.any(1))
-            said[known] = self._heard(signal, firsts[known], hanging[known])
-        return said
+        if not (self.spec.is_any_way and walking(self.labels) and len(firsts)):
+            return self._heard(signal, firsts)
+        parts = np.split(firsts, np.searchsorted(firsts, put_on))
+        return np.vstack([self._worn_one_way(signal, part) for part in parts if len(part)])
 
     def usual_hang(self, signal: Resampled) -> Vectors:
         """The way down in all of its walking: (3,). Zero if there is too little."""
         firsts = signals.firsts(signal.runs, self.spec.length)
-        said = self._heard(signal, firsts, np.zeros((len(firsts), 3), np.float32))
-        is_walking = np.exp(said[:, walking(self.labels)]).sum(1) > _SURE_OF_WALKING
-        return self._hanging(signal, firsts, is_walking)[is_walking].sum(0)
+        walks = self._walks(firsts, self._heard(signal, firsts))
+        return self._hanging(signal, walks, walks).sum(0)
 
-    def _heard(self, signal: Resampled, firsts: Indices, hanging: Vectors) -> NDArray[np.float32]:
+    def _worn_one_way(self, signal: Resampled, firsts: Indices) -> NDArray[np.float32]:
+        """The walking shows how the arm hangs. It is looked for in a sample of the windows, and
+        then in all those that have too little of it nearby."""
+        is_heard = np.arange(len(firsts)) % _SAMPLED == 0
+        said = np.full((len(firsts), len(self.labels) + 1), -np.inf, np.float32)
+        said[is_heard] = self._heard(signal, firsts[is_heard])
+        hanging = self._hanging(signal, self._walks(firsts, said), firsts, _PLENTY)
+        if (is_due := ~is_heard & ~hanging.any(1)).any():
+            said[is_due] = self._heard(signal, firsts[is_due])
+            hanging = self._hanging(signal, self._walks(firsts, said), firsts)
+        known = hanging.any(1)
+        said[known] = self._heard(signal, firsts[known], hanging[known])
+        is_left = ~(known | is_heard | is_due)
+        said[is_left] = self._heard(signal, firsts[is_left])
+        return said
+
+    def _heard(
+        self, signal: Resampled, firsts: Indices, hanging: Vectors | None = None
+    ) -> NDArray[np.float32]:
         said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
+        hanging = np.zeros((len(firsts), 3), np.float32) if hanging is None else hanging
         for at in range(0, len(firsts), _AT_ONCE):
             some = slice(at, at + _AT_ONCE)
             windows = signal.windows(firsts[some], self.spec.length)
@@ -86,17 +101,20 @@ class Recogniser:
             said[some] = log_softmax([x for x, *_ in self.session.run_each(zip(given))], 1)
         return said
 
+    def _walks(self, firsts: Indices, said: NDArray[np.float32]) -> Indices:
+        return firsts[np.exp(said[:, walking(self.labels)]).sum(1) > _SURE_OF_WALKING]
+
     def _hanging(
-        self, signal: Resampled, firsts: Indices, is_walking: NDArray[np.bool_]
+        self, signal: Resampled, walks: Indices, firsts: Indices, least: float = 0
     ) -> Vectors:
-        """The way down in the walking near each window. Zero where that is scarce or at odds."""
-        minutes = firsts // (60 * signal.rate_hz)
+        """The way down in the `walks` near each window. Zero where they are scarce or at odds."""
+        minutes = firsts // (minute := 60 * signal.rate_hz)
         totals = np.zeros((minutes.max(initial=0) + 1, 4))
-        down = features.unit(signal.windows(firsts[is_walking], self.spec.length).mean(1))
-        np.add.at(totals, minutes[is_walking], np.column_stack([down, np.ones(len(down))]))
+        down = features.unit(signal.windows(walks, self.spec.length).mean(1))
+        np.add.at(totals, walks // minute, np.column_stack([down, np.ones(len(down))]))
         nearness = np.exp(-np.abs(np.arange(-60, 61)) * 60 / REMEMBERS_S)
         near = convolve1d(totals, nearness, axis=0, mode="constant")[minutes]
-        is_enough = near[:, 3] * self.spec.window_s / 2 >= _LEAST_WALKING_S / 2
+        is_enough = near[:, 3] >= (least or _LEAST_WALKING_S / self.spec.window_s)
         is_agreed = np.linalg.norm(near[:, :3], axis=1) > 0.7 * near[:, 3]
         return (features.unit(near[:, :3]) * (is_enough & is_agreed)[:, None]).astype(np.float32)
 

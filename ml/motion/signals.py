@@ -54,7 +54,7 @@ class Resampled:
         return [(int(a), int(b)) for a, b in spans.union(self.recorded, _DROPOUT_S * self.rate_hz)]
 
     def windows(self, firsts: Indices, length: int) -> Signal:
-        return self.values[firsts[:, None] + np.arange(length)]
+        return self.values.take(firsts[:, None] + np.arange(length), 0)
 
 
 def needed(streams: Sequence[Stream], spec: Spec) -> list[Stream]:

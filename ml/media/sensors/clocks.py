@@ -242,6 +242,8 @@ def _collected(rows: pl.LazyFrame, column: pl.Expr) -> Seconds:
 
 def _unwrapped(times: Seconds, period: float) -> Seconds:
     """A counter overflows, and a time of day passes midnight."""
+    if (times[1:] >= times[:-1]).all():
+        return times
     known = np.flatnonzero(~np.isnan(times))
     is_wrap = np.abs(np.diff(times[known]) + period) < period / 100
     times[known[1:]] += period * np.cumsum(is_wrap)

@@ -56,10 +56,13 @@ def standing(spans: Packed) -> Packed:
     return _only(spans, spans[3] != DECISIONS.index(Span.Decision.REJECTED))
 
 
-def _within(view: View, spans: Packed) -> Packed:
-    spans = _only(spans, (spans[0] < view.end_ts) & (spans[1] > view.start_ts))
+def by_start(spans: Packed) -> Packed:
     is_sorted = (spans[0, 1:] >= spans[0, :-1]).all()
     return spans if is_sorted else spans.take(spans[0].argsort(kind="stable"), 1)
+
+
+def _within(view: View, spans: Packed) -> Packed:
+    return by_start(_only(spans, (spans[0] < view.end_ts) & (spans[1] > view.start_ts)))
 
 
 def _only(spans: Packed, is_kept: NDArray[np.bool_]) -> Packed:

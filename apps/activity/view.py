@@ -34,15 +34,18 @@ class View:
         rows = Span.objects.filter(self._where())
         return rows.filter(label=self.label) if self.label else rows
 
+    def covered(self) -> QuerySet[Coverage]:
+        return Coverage.objects.filter(self._where())
+
     def heard(self) -> QuerySet[Coverage]:
-        return Coverage.objects.filter(self._where(), recording__sense=SOUND)
+        return self.covered().filter(recording__sense=SOUND)
 
     def watched(self) -> QuerySet[Coverage]:
         """A camera hears nothing, and a microphone sees no digging, so the two are never mixed."""
-        return Coverage.objects.filter(self._where()).exclude(recording__sense__in=[SOUND, STEPS])
+        return self.covered().exclude(recording__sense__in=[SOUND, STEPS])
 
     def inspected(self) -> QuerySet[Coverage]:
-        return Coverage.objects.filter(self._where(), recording__sense=STEPS)
+        return self.covered().filter(recording__sense=STEPS)
 
     def _where(self) -> Q:
         where = overlapping(self.start_ts, self.end_ts) & ~of_recordings(is_practice=True)

@@ -27,6 +27,7 @@ from apps.jobs.models import Job
 from apps.overview import around, attention, checklist, first_start, frame, work
 from apps.plans import comparing
 from apps.plans.models import Task
+from apps.plans.observed import Observed
 from apps.projects import tenancy
 from apps.projects.forms import EmailForm, NewcomerForm
 from apps.projects.gate import PortalRequest
@@ -62,12 +63,14 @@ def projects(request: PortalRequest) -> HttpResponse:
 
 def overview(request: PortalRequest, **_: str) -> HttpResponse:
     project, today = request.project, timezone.localdate()
-    areas = work.by_area(project, *times.day_bounds(day := today))
+    observed = Observed(project, *times.day_bounds(day := today))
+    areas = work.by_area(observed)
     if not any(each.is_known for each in areas):
         day = min(times.local(sum(latest()) / 2).date(), today)
-        areas = work.by_area(project, *times.day_bounds(day))
-    bounds = times.day_bounds(day)
-    progress, left_out = comparing.between(project, *bounds)
+        areas = work.by_area(
+            observed := Observed(project, *times.day_bounds(day), site=observed.site)
+        )
+    progress, left_out = comparing.planned(observed)
     is_guided = Right.MANAGE in request.rights and not project.is_demo
     unclosed = Alert.objects.filter(state__in=Alert.UNCLOSED)
     context = {
@@ -84,11 +87,11 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "is_today": day == today,
         "areas": areas,
         "longest_s": max((s for each in areas for _, s in each.activities), default=0),
-        "has_plan": Task.objects.exists(),
+        "has_plan": bool(progress) or Task.objects.exists(),
         "progress": sorted(progress, key=lambda each: not each.has_slipped),
         "slipped": sum(each.has_slipped for each in progress),
         "unjudged": sum("observed" in each.state for each in progress) + left_out,
-        "unplanned": list(comparing.unplanned(project, *bounds)),
+        "unplanned": list(comparing.unplanned(observed)),
         "steps": checklist.steps(request.organisation, project) if is_guided else [],
         "preparing": Job.objects.filter(state__in=Job.UNFINISHED, queue=Job.Queue.ANALYSIS).count()
         if project.is_demo

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from apps.cameras.models import SENSE
 from apps.plans.observed import Observed, length_s
-from apps.projects.models import WHOLE_SITE, Project
+from apps.projects.models import WHOLE_SITE
 from apps.recordings.models import SOUND, STEPS
 from apps.web.times import in_words
 from ml import spans
@@ -28,9 +28,9 @@ class AreaWork:
         return ", ".join(f"{in_words(s)} {how}" for how, s in parts.items() if s) or "Not observed"
 
 
-def by_area(project: Project, start_ts: float, end_ts: float) -> list[AreaWork]:
-    observed, found = Observed(project, start_ts, end_ts), []
-    areas = list(observed.areas.items())
+def by_area(observed: Observed) -> list[AreaWork]:
+    project, start_ts, end_ts = observed.project, observed.start_ts, observed.end_ts
+    areas, found = list(observed.site.areas.items()), []
     for area, name in [(None, WHOLE_SITE), *areas]:
         heard_s, watched_s = (
             spans.length(spans.intersect([(start_ts, end_ts)], observed.covered[sense, area]))
@@ -39,7 +39,7 @@ def by_area(project: Project, start_ts: float, end_ts: float) -> list[AreaWork]:
         seconds = {
             label: length_s(its.clip(start_ts, end_ts))
             for (at, label), its in observed.found.items()
-            if at == area and its.size and observed.senses.get(label) != STEPS
+            if at == area and its.size and observed.site.senses.get(label) != STEPS
         }
         longest = sorted(seconds.items(), key=lambda pair: -pair[1])
         work = AreaWork(

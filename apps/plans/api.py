@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 from apps.activity.serializers import ViewQuery
 from apps.plans import comparing, importing, services
 from apps.plans.models import Task
+from apps.plans.observed import Observed
 from apps.projects.models import may_meet
 from apps.projects.viewsets import TenantModelViewSet, area_key
 from apps.web.api import Moment, content, validated
@@ -100,7 +101,8 @@ class Comparison(APIView):
     def get(self, request: Any, **_: Any) -> Response:
         """The tasks of that time against what was observed, and the work that no task has."""
         view = ViewQuery.read(request.query_params)
-        every, left_out = comparing.between(request.project, view.start_ts, view.end_ts)
+        observed = Observed(request.project, view.start_ts, view.end_ts)
+        every, left_out = comparing.planned(observed)
         tasks = [
             x
             for x in every
@@ -108,7 +110,7 @@ class Comparison(APIView):
         ]
         unplanned = [
             each
-            for each in comparing.unplanned(request.project, view.start_ts, view.end_ts)
+            for each in comparing.unplanned(observed)
             if view.label in ("", each.label) and view.area in (None, each.area)
         ]
         found = {"tasks": tasks, "left_out": left_out, "unplanned": unplanned}

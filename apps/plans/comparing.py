@@ -9,7 +9,7 @@ from django.db.models import Max, Min, QuerySet
 
 from apps.plans.models import Task
 from apps.plans.observed import Observed, joined, length_s, listed, within
-from apps.projects.models import WHOLE_SITE, Project, may_meet
+from apps.projects.models import WHOLE_SITE, may_meet
 from apps.web.times import day_bounds, in_words, local
 from ml import spans
 from ml.spans import Interval
@@ -90,46 +90,50 @@ def during(start_ts: float, end_ts: float) -> QuerySet[Task]:
     return rows.select_related("area", "project__organisation")
 
 
-def judged(project: Project, tasks: Iterable[Task]) -> list[Progress]:
+def judged(observed: Observed, tasks: Iterable[Task]) -> list[Progress]:
     tasks, now = list(tasks), time.time()
     if not (begun := {task for task in tasks if task.activities and task.start_ts < now}):
         return [_waiting(task) for task in tasks]
     first_ts = min(task.start_ts for task in begun)
     last_ts = min(max(task.end_ts for task in begun) + _RUNS_ON_S, now)
-    observed = Observed(project, first_ts, last_ts, {x for task in begun for x in task.activities})
+    labels = {x for task in begun for x in task.activities}
+    observed = replace(observed, start_ts=first_ts, end_ts=last_ts, only=labels)
     every = list(during(first_ts, last_ts))
     return [_Judge(x, observed).progress(every, now) if x in begun else _waiting(x) for x in tasks]
 
 
-def between(project: Project, start_ts: float, end_ts: float) -> tuple[list[Progress], int]:
+def planned(observed: Observed) -> tuple[list[Progress], int]:
     """Those that are planned then, or run over into it; and how many of the first were too many."""
-    tied = during(start_ts - _RUNS_ON_S, end_ts).exclude(activities=[])
-    planned, ended = tied.filter(end_ts__gt=start_ts), tied.filter(end_ts__lte=start_ts)
-    some = [*planned[:MOST_JUDGED], *ended.order_by("-end_ts")[:MOST_JUDGED]]
-    found = [x for x in judged(project, some) if max(x.task.end_ts, x.until_ts) > start_ts]
-    left_out = max(planned.count() - MOST_JUDGED, 0) if some else 0
+    start_ts = observed.start_ts
+    tied = during(start_ts - _RUNS_ON_S, observed.end_ts).exclude(activities=[])
+    due, ended = tied.filter(end_ts__gt=start_ts), tied.filter(end_ts__lte=start_ts)
+    some = list(due[:MOST_JUDGED])
+    left_out = due.count() - MOST_JUDGED if len(some) == MOST_JUDGED else 0
+    some += ended.order_by("-end_ts")[:MOST_JUDGED]
+    found = [x for x in judged(observed, some) if max(x.task.end_ts, x.until_ts) > start_ts]
     return sorted(found, key=lambda each: each.task.start_ts), left_out
 
 
-def unplanned(project: Project, start_ts: float, end_ts: float) -> Iterator[Unplanned]:
+def unplanned(observed: Observed) -> Iterator[Unplanned]:
     """Work that no task has at that time and place, between the plan's first day and its last."""
     whole = Task.objects.exclude(activities=[]).aggregate(a=Min("start_ts"), b=Max("end_ts"))
     if not whole["a"]:
         return
-    start_ts = max(start_ts, day_bounds(local(whole["a"]).date())[0])
-    end_ts = min(end_ts, day_bounds(local(whole["b"] - 1).date())[1])
+    start_ts = max(observed.start_ts, day_bounds(local(whole["a"]).date())[0])
+    end_ts = min(observed.end_ts, day_bounds(local(whole["b"] - 1).date())[1])
     if start_ts >= end_ts:
         return
-    tasks, observed = list(during(start_ts, end_ts)), Observed(project, start_ts, end_ts)
+    tasks = list(during(start_ts, end_ts))
     for (area, label), found in observed.found.items():
-        planned = [(x.start_ts, x.end_ts) for x in tasks if _has(x, area, [label])]
-        free = [] if label in _BACKDROP else spans.subtract([(start_ts, end_ts)], planned)
-        if (work_s := length_s(parts := joined(within([found], free)))) >= LEAST_S:
+        taken = [(x.start_ts, x.end_ts) for x in tasks if _has(x, area, [label])]
+        free = [] if label in _BACKDROP else spans.subtract([(start_ts, end_ts)], taken)
+        parts = joined(within([found], free))
+        if (work_s := float((parts[1] - parts[0]).sum())) >= LEAST_S:
             stretches = spans.intersect(
                 free, listed(joined(parts, (end_ts - start_ts) / _STRETCHES))
             )
             yield Unplanned(
-                area, observed.areas.get(area or 0, WHOLE_SITE), label, work_s, stretches
+                area, observed.site.areas.get(area or 0, WHOLE_SITE), label, work_s, stretches
             )
 
 

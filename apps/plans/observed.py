@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from operator import attrgetter
 
 import numpy as np
 
@@ -11,30 +13,51 @@ from apps.activity.view import View
 from apps.plans import services
 from apps.projects.models import Area, Project, may_meet
 from apps.recordings import senses
-from apps.recordings.models import SOUND, STEPS
+from apps.recordings.models import SOUND
 from ml import spans
 from ml.spans import Interval
 
 
-class Observed:
-    """Read once, for many tasks."""
+class _Site:
+    """What does not depend on the time."""
 
-    def __init__(
-        self, project: Project, start_ts: float, end_ts: float, only: Collection[str] | None = None
-    ) -> None:
-        view, self.project = View(start_ts, end_ts), project
-        found = packed.in_view(view, lambda source: source.area, only)
-        self.found = {key: packed.standing(its)[:2] for key, its in found.items()}
-        self.areas = dict(Area.objects.values_list("pk", "name"))
-        self._joined = dict[tuple[str, int | None], list[Interval]]()
-        self.senses = services.activities()
-        for label in senses.model_in_use(SOUND).card.needs_teaching:  # which it would never hear
-            self.senses.pop(label, None)
-        self.covered = defaultdict[tuple[str, int | None], list[Interval]](list)
-        kinds = {SOUND: view.heard(), "excavation": view.watched(), STEPS: view.inspected()}
-        for sense, rows in kinds.items():
-            for area, start, end in rows.values_list("recording__area", "start_ts", "end_ts"):
-                self.covered[sense, area].append((start, end))
+    @cached_property
+    def areas(self) -> dict[int, str]:
+        return dict(Area.objects.values_list("pk", "name"))
+
+    @cached_property
+    def senses(self) -> dict[str, str]:
+        """By activity, but for those that would never be heard."""
+        unheard = senses.model_in_use(SOUND).card.needs_teaching
+        return {label: its for label, its in services.activities().items() if label not in unheard}
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Each part is read once, when first needed. `replace` gives another time at the same site."""
+
+    project: Project
+    start_ts: float
+    end_ts: float
+    only: Collection[str] | None = None  # activities
+    site: _Site = field(default_factory=_Site)
+    _joined: dict[tuple[str, int | None], list[Interval]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def found(self) -> dict[tuple[int | None, str], np.ndarray]:
+        """Starts and ends, by area and activity."""
+        found = packed.in_view(View(self.start_ts, self.end_ts), attrgetter("area"), self.only)
+        return {key: packed.standing(its)[:2] for key, its in found.items()}
+
+    @cached_property
+    def covered(self) -> dict[tuple[str, int | None], list[Interval]]:
+        """By sense and area."""
+        covered, rows = defaultdict(list), View(self.start_ts, self.end_ts).covered()
+        for sense, area, start, end in rows.values_list(
+            "recording__sense", "recording__area", "start_ts", "end_ts"
+        ):
+            covered[sense, area].append((start, end))
+        return covered
 
     def work(self, area: int | None, labels: Collection[str], window: Interval) -> np.ndarray:
         own = (x for (at, label), x in self.found.items() if label in labels and may_meet(area, at))
@@ -42,14 +65,14 @@ class Observed:
 
     def seen_s(self, area: int | None, labels: Collection[str], time: list[Interval]) -> float:
         """Of that time: when every one of these activities could have been found."""
-        for sense in {self.senses.get(label, "") for label in labels}:
+        for sense in {self.site.senses.get(label, "") for label in labels}:
             time = spans.intersect(time, self._throughout(sense, area))
         return spans.length(time)
 
     def _throughout(self, sense: str, area: int | None) -> list[Interval]:
         """The whole site is observed by a sensor in no area, or by one in each area."""
         if (sense, area) not in self._joined:
-            each = (self.covered[sense, pk] for pk in ([] if area else self.areas))
+            each = (self.covered[sense, pk] for pk in ([] if area else self.site.areas))
             everywhere = reduce(spans.intersect, each, next(each, []))
             self._joined[sense, area] = spans.union([*self.covered[sense, area], *everywhere])
         return self._joined[sense, area]
@@ -59,10 +82,10 @@ def joined(found: np.ndarray, gap_s: float = 0) -> np.ndarray:
     """As `spans.union`, for starts and ends that are an array's rows."""
     if not found.size:
         return found
-    order = found[0].argsort(kind="stable")
-    starts, reach = found[0, order], np.maximum.accumulate(found[1, order])
-    is_first = np.r_[True, starts[1:] > reach[:-1] + gap_s]
-    return np.stack([starts[is_first], reach[np.roll(is_first, -1)]])
+    starts, ends = packed.by_start(found)
+    reach = np.maximum.accumulate(ends)
+    breaks = np.flatnonzero(starts[1:] > reach[:-1] + gap_s)
+    return np.array([starts[np.append(0, breaks + 1)], reach[np.append(breaks, -1)]])
 
 
 def length_s(found: np.ndarray) -> float:

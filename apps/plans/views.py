@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import Right, only
 from apps.plans import comparing, importing, services
 from apps.plans.models import Task
+from apps.plans.observed import Observed
 from apps.plans.schedules import Row
 from apps.projects.forms import AreaField
 from apps.projects.gate import PortalRequest
@@ -64,16 +65,16 @@ class ChoicesForm(forms.Form):
 def plan(request: PortalRequest, **_: str) -> HttpResponse:
     now, show = time.time(), request.GET.get("show", "")
     near = (0, 2**40) if show == "all" else (now - _LATELY_S, now + _LATELY_S)
-    rows = comparing.during(*near)
+    rows, lately = comparing.during(*near), Observed(request.project, now - _LATELY_S, now)
     page = paginate(
         request, comparing.during(0, 2**40).filter(activities=[]) if show == "untied" else rows
     )
     context = {
         "page": page,
         "show": show,
-        "progress": comparing.judged(request.project, page),
+        "progress": comparing.judged(lately, page),
         "has_plan": Task.objects.exists(),
-        "unplanned": list(comparing.unplanned(request.project, now - _LATELY_S, now)),
+        "unplanned": list(comparing.unplanned(lately)),
     }
     return render(request, "plans/plan.html", context)
 

@@ -18,6 +18,7 @@ from apps.inspections.models import NonConformance, Report
 from apps.overview import work
 from apps.overview.models import Note
 from apps.plans import comparing
+from apps.plans.observed import Observed
 from apps.projects.models import Project
 from apps.recordings.models import Coverage, Recording, Sensor, overlapping
 from apps.toolmaps import hazards
@@ -57,9 +58,10 @@ class Daily:
 def of(project: Project, day: date) -> Daily:
     start_ts, end_ts = times.day_bounds(day)
     so_far = start_ts, max(min(end_ts, time.time()), start_ts)
+    observed = Observed(project, *so_far)
     sections = [
-        _work(project, so_far),
-        _plan(project, so_far),
+        _work(observed),
+        _plan(observed),
         _crews(project, day),
         _alerts(project, so_far),
         _inspections(project, so_far),
@@ -103,7 +105,7 @@ def _durations(activities: Iterable[tuple[str, float]]) -> str:
     return "; ".join(f"{spoken(label)} {in_words(seconds)}" for label, seconds in activities)
 
 
-def _work(project: Project, day: Interval) -> Section:
+def _work(observed: Observed) -> Section:
     rows = (
         Row(
             [
@@ -113,22 +115,22 @@ def _work(project: Project, day: Interval) -> Section:
             ],
             x.url,
         )
-        for x in work.by_area(project, *day)
+        for x in work.by_area(observed)
     )
     return _section("Work by area", "", "", ("Area", "Found", "Out of"), rows)
 
 
-def _plan(project: Project, day: Interval) -> Section:
-    progress = comparing.between(project, *day)[0]
+def _plan(observed: Observed) -> Section:
+    progress = comparing.planned(observed)[0]
     rows = [
         Row([f"{x.task}, {x.task.place}", x.state.label, x.says], x.chart_url)
         for x in sorted(progress, key=lambda each: not each.has_slipped)
     ] + [
         Row(
             [f"{spoken(x.label)}, {x.place}", "Outside the plan", in_words(x.work_s)],
-            project.chart_url(*day, x.area),
+            observed.project.chart_url(observed.start_ts, observed.end_ts, x.area),
         )
-        for x in comparing.unplanned(project, *day)
+        for x in comparing.unplanned(observed)
     ]
     return _section("Against the plan", "", "", ("Task", "State", "Observed"), rows)
 

@@ -33,10 +33,12 @@ def program(name):
 
 
 def until(condition, limit_s=HANG_S):
-    deadline = time.monotonic() + limit_s
+    """It asks ever less often, since asking takes the CPU from what is waited for."""
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - began
+        assert waited_s < limit_s, "it never happened"
+        time.sleep(min(0.05 + waited_s / 8, 1))
     return result
 
 

@@ -137,7 +137,6 @@ def train(
 def find_trunk(folders: Sequence[Path]) -> Path:
     places = [os.environ.get("SITEPORTAL_SOUND_TRUNK", "")]
     places += [str(folder.resolve().parent / PRETRAINED) for folder in folders]
-    places += [os.environ.get("SITEPORTAL_TEST_DATA", "../shared/data") + f"/sound/{PRETRAINED}"]
     for place in filter(None, places):
         if (Path(place) / weights.TRUNK_FILE).is_file():
             return Path(place)

@@ -120,7 +120,7 @@ install: .venv/installed
 
 # apt runs one at a time, even under make -j.
 browser: | .venv/system-packages
-	@sh scripts/need-package chromium chromium chromium-browser google-chrome "$${SITEPORTAL_TEST_BROWSER:-}"
+	@sh scripts/need-package chromium-headless-shell chromium-headless-shell chromium chromium-browser google-chrome "$${SITEPORTAL_TEST_BROWSER:-}"
 
 mqtt-broker: | browser
 	@sh scripts/need-package mosquitto mosquitto /usr/sbin/mosquitto

@@ -41,9 +41,7 @@ def test_large_scans(tmp_path: Path) -> None:
     with Portal(tmp_path) as portal, portal.new_project() as site, sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, NAMES)))
         context = playwright.chromium.launch(executable_path=path).new_context()
-        context.add_cookies(
-            [{"name": k, "value": v, "url": portal.url} for k, v in portal.cookies.items()]
-        )
+        context.add_cookies(portal.browser_cookies())
         for name, content in made.items():
             scan = site.upload(content, name, to="scan-uploads")
             with watching(portal.child("analysis")) as memory, timed(f"\n{name}"):

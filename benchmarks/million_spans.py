@@ -108,9 +108,7 @@ def charts_s(portal: Portal, site: Any, profile: Path) -> Iterator[float]:
     month = f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
     with sync_playwright() as playwright:
         context = playwright.chromium.launch_persistent_context(profile, executable_path=chromium())
-        context.add_cookies(
-            [{"name": k, "value": v, "url": portal.url} for k, v in portal.cookies.items()]
-        )
+        context.add_cookies(portal.browser_cookies())
         page = context.new_page()
         for _ in range(6):
             page.goto(f"{site.pages}activity/?{month}", wait_until="commit")

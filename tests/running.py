@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -47,7 +48,6 @@ class Portal:
         self.folder, self.env, self.port = folder, env, port or free_port()
         self.options = [*options, *([] if demo else ["--no-demo"])]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.cookies = None
 
     def __enter__(self):
         command = [COMMAND, "up", "--data-dir", self.folder / "data", "--port", str(self.port)]
@@ -91,9 +91,15 @@ class Portal:
             assert client.post("/accounts/login/", data=form).status_code == 302
             return dict(client.cookies)
 
+    @cached_property
+    def cookies(self):
+        return self.log_in()
+
+    def browser_cookies(self):
+        return [{"name": k, "value": v, "url": self.url} for k, v in self.cookies.items()]
+
     @contextmanager
     def new_project(self, **fields):
-        self.cookies = self.cookies or self.log_in()
         headers = {"X-CSRFToken": self.cookies["csrftoken"]}
         with Site(cookies=self.cookies, headers=headers, timeout=60, trust_env=False) as site:
             projects = f"{self.url}/api/v1/orgs/my-organisation/projects/"

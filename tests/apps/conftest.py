@@ -5,7 +5,10 @@ import time_machine
 from django.core.cache import cache
 
 from apps.files.places import PROJECTS, store
+from ml.engines.open_vino import Engine
 from tests.apps.cast import MONDAY_9AM, Tenant, ts
+
+_ANSWERS = {}
 
 
 def _real_now():
@@ -21,6 +24,20 @@ def _fresh(db, settings, tmp_path, monkeypatch):
     if settings.S3_URL:
         monkeypatch.setattr("botocore.auth.get_current_datetime", _real_now)
         store().erase(PROJECTS.key)
+
+
+@pytest.fixture(autouse=True)
+def _each_input_once(monkeypatch):
+    """The same few recordings go through the real models again and again."""
+
+    def remembering(engine, inputs):
+        key = engine, *((x.shape, hash(x.tobytes())) for x in inputs)
+        if key not in _ANSWERS:
+            _ANSWERS[key] = infer(engine, inputs)
+        return [each.copy() for each in _ANSWERS[key]]
+
+    infer = Engine.__call__
+    monkeypatch.setattr(Engine, "__call__", remembering)
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import sounds
-from tests.running import EMAIL, HANG_S, PASSWORD
+from tests.running import HANG_S
 
 expect.set_options(timeout=HANG_S * 1000)
 NAMES = (
     os.environ.get("SITEPORTAL_TEST_BROWSER", ""),
+    "chromium-headless-shell",  # which takes much less CPU
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -20,7 +21,7 @@ def chromium():
     return next(filter(None, map(shutil.which, NAMES)))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser(tmp_path_factory):
     """Its microphone hears a jackhammer, and `site.test` is this machine."""
     microphone = tmp_path_factory.mktemp("microphone") / "heard.wav"
@@ -60,11 +61,7 @@ def new_page(browser):
 def owners_page(new_page, portal):
     def owners_page(**options):
         page = new_page(**options)
-        page.goto(portal.url)
-        page.get_by_label("Email").fill(EMAIL)
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Log in").click()
-        page.wait_for_url(lambda url: "login" not in url)
+        page.context.add_cookies(portal.browser_cookies())
         return page
 
     return owners_page

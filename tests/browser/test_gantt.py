@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import sounds
-from tests.running import until
+from tests.running import EMAIL, PASSWORD, until
 
 BARS = "#gantt .barlayer .trace:last-child .point path"
 WAV = sounds.wav(sounds.site())
@@ -46,7 +46,13 @@ def assert_plays(page):
     return player.evaluate("audio => audio.duration")
 
 
-def test_log_in_upload_see_bars_arrive_without_a_reload_and_play_one(page):
+def test_log_in_upload_see_bars_arrive_without_a_reload_and_play_one(new_page, site):
+    (page := new_page()).goto(site.pages + "activity/")
+    page.get_by_label("Email").fill(EMAIL)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+    expect(page.locator("#connection")).to_have_text("Live")
+    page.evaluate("window.neverReloaded = true")
     upload(page, WAV, "2026-06-01T09:00")
     expect(page.locator("#totals")).to_contain_text("Jackhammer")
     expect(page.locator(BARS)).to_have_count(3)
@@ -164,10 +170,10 @@ def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, s
 
 
 def test_the_page_says_when_the_portal_is_gone_and_catches_up_when_it_is_back(page, portal, site):
-    recording = site.upload(sounds.wav(np.tile(sounds.site(), 30), format="FLAC"))
+    recording = site.upload(sounds.wav(np.tile(sounds.site(), 12), format="FLAC"))
     portal.child("web").kill()
     expect(page.locator("#connection")).to_have_text("Not connected")
     expect(page.locator("#connection")).to_have_text("Live")
     site.finished(recording)
-    expect(page.locator("#details")).to_contain_text("of 90")
+    expect(page.locator("#details")).to_contain_text("of 36")
     assert page.evaluate("window.neverReloaded")

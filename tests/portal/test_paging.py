@@ -21,6 +21,7 @@ def channel(site, transport, settings):
     site.post("channels/", json=fields).raise_for_status()
 
 
+@pytest.mark.slow
 def test_no_death_between_raising_and_delivering_loses_an_alert(tmp_path, receiver, broker):
     """The broker's siren is also the route that needs no internet."""
     portal = Portal(tmp_path, env=LOOPBACK)

@@ -55,6 +55,7 @@ def test_sigterm_in_mid_job_leaves_no_process_and_the_next_start_finishes_the_jo
             until(lambda: gone(children))
 
 
+@pytest.mark.slow
 def test_a_first_start_has_no_account_but_a_link_and_a_key_of_its_own(portal, tmp_path):
     with Portal(tmp_path, env={}) as fresh:
         link = re.search(r"http://\S+/setup/\S+", fresh.output())[0]

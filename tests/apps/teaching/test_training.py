@@ -10,7 +10,7 @@ from ml import cards
 from tests import rooms, teaching, wrists
 from tests.apps.cast import Teacher, work
 from tests.apps.crews.conftest import NINE, Crew
-from tests.apps.watch.conftest import detect_once, dig, watch  # noqa: F401
+from tests.apps.watch.conftest import dig, watch  # noqa: F401
 
 
 def show_sawing(teacher, people):

@@ -9,7 +9,6 @@ import pytest
 from apps.cameras.models import Camera
 from apps.watch import post, service
 from apps.zones import unwatched
-from ml.excavation import spotting
 from ml.media import video
 from tests.cameras import TRENCH
 
@@ -60,22 +59,8 @@ class Watch:
         return [(a["kind"], a["state"]) for a in reversed(self.acme.get("alerts/"))]
 
 
-@pytest.fixture(scope="session")
-def detect_once():
-    """The same few pictures are shown again and again."""
-    found, detect = {}, spotting.detect
-
-    def remembering(detector, pixels, view, windows=None):
-        if (key := (hash(pixels.tobytes()), str(windows))) not in found:
-            found[key] = detect(detector, pixels, view, windows)
-        return found[key]
-
-    return remembering
-
-
 @pytest.fixture
-def watch(acme, clock, monkeypatch, caplog, detect_once):
-    monkeypatch.setattr(spotting, "detect", detect_once)
+def watch(acme, clock, monkeypatch, caplog):
     yield lambda outline=TRENCH: Watch(acme, clock, monkeypatch, outline)
     assert "failed" not in "".join(r.message for r in caplog.get_records("call"))
 

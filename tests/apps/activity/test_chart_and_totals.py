@@ -1,9 +1,12 @@
 import csv
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from apps.activity.revisions import Kept
 from apps.recordings.models import Span
 from tests import sounds
 from tests.apps.cast import MONDAY_9AM, body, ts
@@ -136,3 +139,17 @@ def test_a_range_that_makes_no_sense_is_refused(acme, query):
 
 def test_an_id_past_what_the_database_holds_is_refused(acme):
     acme.call("post", "zones/", 400, camera=2**63, name="A", outline=[[0, 0], [1, 0], [1, 1]])
+
+
+def test_requests_that_come_together_read_a_recording_once_even_after_one_fails():
+    reads = []
+
+    def read(pks):
+        reads.append(pks)
+        time.sleep(0.05)
+        return {pk: 1 / (len(reads) - 1) for pk in pks}
+
+    kept = Kept(read, 10, lambda _: 1)
+    with ThreadPoolExecutor(4) as pool:
+        asked = [pool.submit(kept.of, [(7, "a revision")]) for _ in range(4)]
+    assert reads == [[7], [7]] and [x.result() for x in asked if not x.exception()] == [[1]] * 3

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
-from scipy.signal import fftconvolve
 
 from ml.media.audio import SAMPLE_RATE_HZ as RATE
 from ml.media.audio import Samples
@@ -93,7 +92,9 @@ def _ring(rng: Generator, low_hz: float, high_hz: float, time_s: float) -> Wave:
 
 
 def _strike(pulses: Wave, response: Wave) -> Samples:
-    return unit(fftconvolve(pulses, response)[: len(pulses)])
+    """Importing `scipy.signal` for this would add 40 MB to each export of a model."""
+    size = next_fast_len(len(pulses) + len(response) - 1, real=True)
+    return unit(irfft(rfft(pulses, size) * rfft(response, size), size)[: len(pulses)])
 
 
 def _bursts(rng: Generator, pulses: Wave, time_s: float, centre_hz: float) -> Samples:

@@ -50,17 +50,17 @@ def quantised(trained: Crnn) -> Crnn:
     """Its ranges come from simulated sounds, since a model's data does not travel with it."""
     network = copy.deepcopy(trained)
     rng, layers = np.random.default_rng(0), list[Any](network.eval().features)
-    heard = [
-        features.power_spectra(sounds.unit(sounds.make(voice, 1.92, rng)) * 10 ** (level_db / 20))
+    heard = (
+        sounds.unit(sounds.make(voice, 1.92, rng)) * 10 ** (level_db / 20)
         for voice in sounds.VOICES
         for level_db in _LEVELS_DB
-    ]
-    x = network.levels(torch.from_numpy(np.array(heard, np.float32)) @ network.mel)
-    for at, layer in enumerate(layers):
-        given = x
-        x = torch.empty(len(given), *layer(given[:1]).shape[1:])
-        for one, into in zip(given.split(1), x.split(1), strict=True):  # all at once takes 150 MB
-            into.copy_(layer(one))
+    )
+    spectra = (torch.from_numpy(features.power_spectra(each))[None] for each in heard)
+    # One at a time, since the first layer's output for them all takes 150 MB.
+    first = nn.Sequential(*layers[: _LARGE[0]])
+    x = torch.cat([first(network.levels(each @ network.mel)) for each in spectra])
+    for at, layer in enumerate(layers[_LARGE[0] :], _LARGE[0]):
+        given, x = x, torch.cat([layer(one) for one in x.split(1)])
         if at in _LARGE:
             layer[1] = _Convolution(layer[1].weight, layer[0](given))
     return network

@@ -86,12 +86,13 @@ class Unplanned:
 
 
 def during(start_ts: float, end_ts: float) -> QuerySet[Task]:
-    rows = Task.objects.filter(start_ts__lt=end_ts, end_ts__gt=start_ts)
-    return rows.select_related("area", "project__organisation")
+    return Task.objects.filter(start_ts__lt=end_ts, end_ts__gt=start_ts)
 
 
 def judged(observed: Observed, tasks: Iterable[Task]) -> list[Progress]:
     tasks, now = list(tasks), time.time()
+    for task in tasks:
+        task.project = observed.project  # or each would fetch its own
     if not (begun := {task for task in tasks if task.activities and task.start_ts < now}):
         return [_waiting(task) for task in tasks]
     first_ts = min(task.start_ts for task in begun)
@@ -105,7 +106,9 @@ def judged(observed: Observed, tasks: Iterable[Task]) -> list[Progress]:
 def planned(observed: Observed) -> tuple[list[Progress], int]:
     """Those that are planned then, or run over into it; and how many of the first were too many."""
     start_ts = observed.start_ts
-    tied = during(start_ts - _RUNS_ON_S, observed.end_ts).exclude(activities=[])
+    tied = (
+        during(start_ts - _RUNS_ON_S, observed.end_ts).exclude(activities=[]).select_related("area")
+    )
     due, ended = tied.filter(end_ts__gt=start_ts), tied.filter(end_ts__lte=start_ts)
     some = list(due[:MOST_JUDGED])
     left_out = due.count() - MOST_JUDGED if len(some) == MOST_JUDGED else 0

@@ -66,9 +66,8 @@ def plan(request: PortalRequest, **_: str) -> HttpResponse:
     now, show = time.time(), request.GET.get("show", "")
     near = (0, 2**40) if show == "all" else (now - _LATELY_S, now + _LATELY_S)
     rows, lately = comparing.during(*near), Observed(request.project, now - _LATELY_S, now)
-    page = paginate(
-        request, comparing.during(0, 2**40).filter(activities=[]) if show == "untied" else rows
-    )
+    rows = Task.objects.filter(activities=[]) if show == "untied" else rows
+    page = paginate(request, rows.select_related("area"))
     context = {
         "page": page,
         "show": show,

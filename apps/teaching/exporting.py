@@ -17,7 +17,7 @@ _LEAST_S = 0.5  # of unmarked time, or it is only the edge of a mark
 
 def usable(rows: QuerySet[Example], sense: str) -> list[Example]:
     rows = rows.filter(sense=sense, state=Example.State.LABELLED, is_ready=True).order_by("pk")
-    return list(rows.select_related("project", "recording").defer("suggestions", "likeness"))
+    return list(rows.prefetch_related("project", "recording").defer("suggestions", "likeness"))
 
 
 def members(

@@ -36,7 +36,7 @@ Reason, State, Decision = Example.Reason, Example.State, Span.Decision
 @personal()
 def gather(project: Project) -> None:
     """It takes the database's lock only to write, which is seldom."""
-    mirrored = Example.objects.exclude(source=None).select_related("project", "recording")
+    mirrored = Example.objects.exclude(source=None)
     known = {each.source: each for each in mirrored.defer("suggestions", "likeness")}
     wanted = [*_wrong_alerts(project), *_span_decisions(), *_marked_footage(), *_pin_decisions()]
     told = {each.source for each in wanted}
@@ -127,7 +127,7 @@ def _wrong_alerts(project: Project) -> Iterator[Example]:
 def _span_decisions() -> Iterator[Example]:
     """A decision says nothing of the classes that it does not name."""
     decided = Span.objects.filter(decided_at__isnull=False, recording__sense__in=(SOUND, CAMERA))
-    for span in decided.select_related("recording__project").order_by():  # so its index is used
+    for span in decided.prefetch_related("recording__project").order_by():  # so its index is used
         example, is_rejected = _of_span(span, Reason.CORRECTION), span.decision == Decision.REJECTED
         if span.recording.is_sound:
             zero_ts = span.recording.extent[0] + example.window_s[0]

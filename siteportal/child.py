@@ -44,6 +44,7 @@ def _worker(queues: str) -> None:
     from ml import devices
     from siteportal.celery import app
 
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # which would load every page's code: 70 MB
     # Its warning is about pickled messages, and only JSON is accepted.
     warnings.simplefilter("ignore", SecurityWarning)
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1")  # about tasks that are sent again

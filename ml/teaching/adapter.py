@@ -57,13 +57,16 @@ class Adapter(nn.Module):
         return wider
 
 
+def stored(model: cards.Model, prefix: str) -> dict[str, Tensor]:
+    every = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
+    return {name.removeprefix(prefix): x for name, x in every.items() if name.startswith(prefix)}
+
+
 def load(model: cards.Model, place: Place) -> Adapter | None:
     """None for a model that has never been taught."""
     if not model.card.adapts:
         return None
-    prefix = place.prefix + PREFIX
-    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
-    state = {name.removeprefix(prefix): x for name, x in stored.items() if name.startswith(prefix)}
+    state = stored(model, place.prefix + PREFIX)
     outputs, features = state["direct.weight"].shape
     added = len(model.card.labels) - model.card.adapts
     adapter = Adapter(features, outputs - added, added, place.tail)

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from ml import cards
 from ml.errors import BadInputError
+from ml.teaching import adapter
 from ml.teaching.adapter import Place
 
 PREFIX = "memory."
@@ -51,14 +51,11 @@ def arrays(rows: Rows, place: Place) -> dict[str, Any]:
 
 
 def load(model: cards.Model, place: Place, outputs: int) -> Rows:
-    prefix = place.prefix + PREFIX
-    stored = safetensors.torch.load_file(model.folder / cards.WEIGHTS)
-    if prefix + "levels" not in stored:
+    stored = adapter.stored(model, place.prefix + PREFIX)
+    if "levels" not in stored:
         raise BadInputError(
             f"{model.card.version} keeps no memory of what it learnt, so teaching would make it "
             "forget. Train it again, or go on from it with --thorough."
         )
-    features = stored[prefix + "levels"] * stored[prefix + "step"] + stored[prefix + "low"]
-    return Rows(
-        features, stored[prefix + "logits"], torch.full((len(features), outputs), torch.nan)
-    )
+    features = stored["levels"] * stored["step"] + stored["low"]
+    return Rows(features, stored["logits"], torch.full((len(features), outputs), torch.nan))

@@ -52,7 +52,8 @@ class Observed:
     @cached_property
     def covered(self) -> dict[tuple[str, int | None], list[Interval]]:
         """By sense and area."""
-        covered, rows = defaultdict(list), View(self.start_ts, self.end_ts).covered()
+        covered = defaultdict[tuple[str, int | None], list[Interval]](list)
+        rows = View(self.start_ts, self.end_ts).covered()
         for sense, area, start, end in rows.values_list(
             "recording__sense", "recording__area", "start_ts", "end_ts"
         ):

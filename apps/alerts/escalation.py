@@ -45,7 +45,9 @@ def pass_on_if_lost(failed: Delivery) -> None:
 def _advance(alert: Alert) -> None:
     if alert.is_alarm and alert.state == Alert.State.OPEN:
         _follow_mutes(alert)
-    if alert.is_calling and not alert.project.is_demo:  # which rings only in the browser
+    if alert.is_calling and alert.project.is_demo:  # which rings only in the browser
+        Alert.objects.filter(pk=alert.pk).update(due_ts=None, called_ts=time.time())
+    elif alert.is_calling:
         _take_step(alert)
     elif not (alert.due_ts and alert.due_ts > time.time()):
         Alert.objects.filter(pk=alert.pk).update(due_ts=None)

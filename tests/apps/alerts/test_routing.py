@@ -225,3 +225,13 @@ def test_a_rule_that_would_reach_nobody_at_another_hour_is_warned_of(pager, mail
     assert b"would reach nobody" not in acme.owner.get(acme.pages).content
     acme.post("routes/", kinds=["breaking"], hours="outside", first=["manager"])
     assert b"working hours: An alarm would reach nobody" in acme.owner.get(acme.pages).content
+
+
+def test_the_demos_alarm_is_not_raised_again_with_each_look(pager, acme):
+    acme.project.is_demo = True
+    acme.project.save()
+    alarm = pager.alarm()
+    for seconds, again in ((3, 0), (3, 0), (600, 1)):
+        pager.wait(seconds)
+        pager.goes_on(alarm)
+        assert acme.owner.get(f"{acme.pages}alerts/{alarm}/").text.count("Alarmed again") == again

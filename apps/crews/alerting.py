@@ -31,6 +31,12 @@ def state(wearer: Wearer) -> State:
     return "falls not watched" if wearer.unwatched else "watched"
 
 
+def is_overdue(wearer: Wearer) -> bool:
+    """It fell silent in this very shift. Otherwise it has only been taken off."""
+    since_ts, now = (wearer.heard_ts or 0) + SILENT_AFTER_S, time.time()
+    return 0 < now - since_ts < 86400 and not wearer.project.out_of_hours(since_ts, now)
+
+
 def fall(wearer: Wearer, recording: Recording, at_ts: float) -> None:
     """From a stream it alarms however late it comes. From a file it is an item to review."""
     near = (at_ts - _SAME_FALL_S, at_ts + _SAME_FALL_S)

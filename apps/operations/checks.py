@@ -199,7 +199,7 @@ def _keys() -> Iterator[Finding]:
 def _backup() -> Iterator[Finding]:
     if time.time() - (Portal.one().backed_up_ts or 0) > _BACKUP_EVERY_S:
         yield Finding(
-            "None has been made for a week.", "Run `siteportal backup FILE` each day.", True
+            "None has been made in the last week.", "Run `siteportal backup FILE` each day.", True
         )
 
 

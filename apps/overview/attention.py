@@ -65,12 +65,10 @@ def of(projects: Sequence[Project]) -> list[Needs]:
             found[camera.project_id].eyes.append(not camera.is_unwatched)
         for sensor in Sensor.objects.filter(sense=SOUND).exclude(last_chunk_ts=None):
             found[sensor.project_id].eyes.append(sensors.state(sensor) == "listening")
-        # One that went silent after hours has only been taken off.
-        silences = counted["alerts"].filter(kind=kinds.SILENT_WEARABLE)
-        missed = set(silences.values_list("source", flat=True))
         for wearer in Wearer.objects.exclude(token=None):
+            wearer.project = found[wearer.project_id].project
             state = alerting.state(wearer)
-            if state in ("watched", "falls not watched") or wearer.source in missed:
+            if state in ("watched", "falls not watched") or alerting.is_overdue(wearer):
                 found[wearer.project_id].eyes.append(state == "watched")
     return sorted(found.values(), key=lambda needs: needs.rank, reverse=True)
 

@@ -71,6 +71,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
             observed := Observed(project, *times.day_bounds(day), site=observed.site)
         )
     progress, left_out = comparing.planned(observed)
+    untied = comparing.untied(observed).count()
     is_guided = Right.MANAGE in request.rights and not project.is_demo
     unclosed = Alert.objects.filter(state__in=Alert.UNCLOSED)
     context = {
@@ -82,7 +83,7 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "cameras": _cameras(),
         "wearers": attention.wearers(),
         "inspections": register.counts(register.current()),
-        "has_scans": Scan.objects.exists(),
+        "has_scans": Scan.objects.filter(floor_m2__isnull=False).exclude(model="").exists(),
         "day": day,
         "is_today": day == today,
         "areas": areas,
@@ -90,7 +91,8 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
         "has_plan": bool(progress) or Task.objects.exists(),
         "progress": sorted(progress, key=lambda each: not each.has_slipped),
         "slipped": sum(each.has_slipped for each in progress),
-        "unjudged": sum("observed" in each.state for each in progress) + left_out,
+        "unjudged": sum("observed" in each.state for each in progress) + left_out + untied,
+        "tasks": len(progress) + left_out + untied,
         "unplanned": list(comparing.unplanned(observed)),
         "steps": checklist.steps(request.organisation, project) if is_guided else [],
         "preparing": Job.objects.filter(state__in=Job.UNFINISHED, queue=Job.Queue.ANALYSIS).count()

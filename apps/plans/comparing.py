@@ -89,6 +89,10 @@ def during(start_ts: float, end_ts: float) -> QuerySet[Task]:
     return Task.objects.filter(start_ts__lt=end_ts, end_ts__gt=start_ts)
 
 
+def untied(observed: Observed) -> QuerySet[Task]:
+    return during(observed.start_ts, observed.end_ts).filter(activities=[])
+
+
 def judged(observed: Observed, tasks: Iterable[Task]) -> list[Progress]:
     tasks, now = list(tasks), time.time()
     for task in tasks:
@@ -197,9 +201,12 @@ class _Judge:
             task, State.UNOBSERVED, spans.length(due), self.seen_s(due), work_s + spans.length(over)
         )
         if not found.work_s:
-            if now < task.end_ts and found.due_s <= self.grace_s:
-                return replace(found, state=State.TO_COME)
-            return replace(found, state=State.ABSENT) if is_seen else found
+            is_early = now < task.end_ts and found.due_s <= self.grace_s
+            return (
+                replace(found, state=State.TO_COME if is_early else State.ABSENT)
+                if is_seen
+                else found
+            )
         first_ts = float(work[0].min()) if work_s else over[0][0]
         late_s = spans.length(self.working(task.start_ts, first_ts))
         is_start_known = late_s <= self.grace_s or self.is_observed(task.start_ts, first_ts)

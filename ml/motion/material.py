@@ -73,6 +73,8 @@ def _labelled(example: datasets.Example, read: Callable[[Path], reading.Recorded
     """A label with no times holds for the whole file, but a `fall` lies somewhere in it."""
     try:
         recorded = read(example.path)
+    except datasets.TooLongError:
+        raise
     except BadInputError as error:
         raise BadInputError(f"{example.path}: {error}") from error
     has_fall = FALL in example.labels

@@ -19,8 +19,8 @@ function rowIn(lane, label) {
 }
 
 export function withPlan(timeline, { tasks, unplanned, left_out }) {
-  for (const { task, state_label, says, has_slipped } of tasks) {
-    const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, name: `${task.name}: ${state_label.toLowerCase()}`, says };
+  for (const { task, state, state_label, says, has_slipped } of tasks) {
+    const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, isUnseen: state === "unobserved", name: `${task.name}: ${state_label.toLowerCase()}`, says };
     for (const label of task.activities) for (const lane of lanesFor(timeline.lanes, task.area, label)) rowIn(lane, label).planned.push(band);
   }
   for (const { area, label, stretches } of unplanned) {

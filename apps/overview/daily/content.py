@@ -122,6 +122,9 @@ def _work(observed: Observed) -> Section:
 
 def _plan(observed: Observed) -> Section:
     progress = comparing.planned(observed)[0]
+    progress += comparing.judged(
+        observed, comparing.untied(observed).select_related("area")[: _MOST_ROWS + 1]
+    )
     rows = [
         Row([f"{x.task}, {x.task.place}", x.state.label, x.says], x.chart_url)
         for x in sorted(progress, key=lambda each: not each.has_slipped)
@@ -132,7 +135,13 @@ def _plan(observed: Observed) -> Section:
         )
         for x in comparing.unplanned(observed)
     ]
-    return _section("Against the plan", "", "", ("Task", "State", "Observed"), rows)
+    return _section(
+        "Against the plan",
+        "Work that ran over is also outside the plan.",
+        "",
+        ("Task", "State", "Observed"),
+        rows,
+    )
 
 
 def _crews(project: Project, day: date) -> Section:
@@ -159,7 +168,11 @@ def _alerts(project: Project, day: Interval) -> Section:
     says = f"{len(alerts)} in all."
     if answered := [each for each in waits_s if each is not None]:
         median, worst = in_words(statistics.median(answered)), in_words(max(answered))
-        says += f" The median live alarm was answered in {median}, and the slowest in {worst}."
+        says += (
+            f" The median live alarm was answered in {median}, and the slowest in {worst}."
+            if answered[1:]
+            else f" One live alarm was answered in {worst}."
+        )
     if unanswered := waits_s.count(None):
         says += f" Live alarms that nobody answered: {unanswered}."
     rows = (

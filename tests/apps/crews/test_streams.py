@@ -110,10 +110,15 @@ def test_a_stream_that_stops_alerts_only_during_a_shift(acme, crew, clock):
 
     assert send_then_wait(100) == []
     assert send_then_wait(130) == [("silent_wearable", "open")]
-    assert attention.of([acme.project])[0].blind == 1
     clock.shift(12 * 3600)
     assert send_then_wait(130) == [("silent_wearable", "withdrawn")]
-    assert attention.of([acme.project])[0].blind == 0
+
+
+def test_a_silent_wearable_is_blind_until_its_shift_ends(acme, crew, clock):
+    crew.push(crew.enrol(), wrists.batch(wrists.rows([("walk", 2)], start=time.time() - 2)))
+    for seconds, blind in ((130, 1), (6 * 3600, 1), (2 * 3600, 0), (14 * 3600, 0)):
+        clock.shift(seconds)
+        assert attention.of([acme.project])[0].blind == blind
 
 
 @pytest.mark.parametrize(

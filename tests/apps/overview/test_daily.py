@@ -69,6 +69,6 @@ def test_the_neediest_site_is_first(acme, clock, django_assert_max_num_queries):
     for name in "ABCDEF":
         acme.new_project(name)
     Pager(acme, clock).alarm("digging", run=False)
-    with django_assert_max_num_queries(23):
+    with django_assert_max_num_queries(22):
         (shown,) = acme.owner.get("/projects/").context["organisations"]
     assert [(x.project.name, x.alarms) for x in shown["sites"][:2]] == [("Tower", 1), ("A", 0)]

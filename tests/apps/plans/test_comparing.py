@@ -93,3 +93,14 @@ def test_one_area_does_not_speak_for_the_site_nor_working_hours_for_an_evening(a
     acme.post("tasks/", name="Late", area=yard, activities=["drilling"], **window(8.5, 14))
     heard(acme, [(0, 9)], [], yard)
     assert [each["state"] for each in compared(acme)["tasks"]] == ["unobserved"] * 2
+
+
+@pytest.mark.parametrize(("covered", "state"), [([(0, 2)], "to_come"), ([], "unobserved")])
+def test_a_task_in_its_grace_is_to_come_only_if_that_was_observed(acme, clock, covered, state):
+    acme.post("tasks/", name="Drill", activities=["drilling"], **window(1.5, 6.5))
+    acme.post("tasks/", name="Plaster", **window(0, 5))
+    heard(acme, covered, [])
+    assert [each["state"] for each in compared(acme)["tasks"]] == [state]
+    shown = acme.owner.get(acme.pages).context
+    assert (shown["tasks"], shown["unjudged"]) == (2, 1 + (not covered))
+    assert "No activity tied" in str(acme.get("daily-report/", day="2026-06-01"))

@@ -8,7 +8,6 @@ const AXIS_PX = 28;
 const tokens = new Map(); // looked up once for each drawing, and not for each of its bars
 const token = (name) => tokens.get(name) ?? tokens.set(name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()).get(name);
 const colour = (label) => token(`activity-${label}`) || token("activity");
-const hatching = (shape) => ({ shape, fgcolor: token("hatch"), bgcolor: "rgba(0,0,0,0)", size: 7, solidity: 0.18, fgopacity: 1 });
 const spoken = (label) => label[0].toUpperCase() + label.slice(1).replaceAll("_", " ");
 // Plotly reads tags in any text that it is given.
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -68,17 +67,19 @@ function activityBars(lanes, leastS, selected, clock) {
   });
 }
 
-function planBars(lanes, leastS) {
-  const items = lanes.flatMap((lane) =>
+function bandsOf(lanes, leastS) {
+  return lanes.flatMap((lane) =>
     lane.rows.flatMap((row, n) => (row.planned ?? []).map((band) => ({ ...band, ...(band.isBare && { from: band.from - leastS, to: band.to + leastS }), y: lane.top + 1 + n, thick: 0.92 }))),
   );
+}
+
+function planBars(items) {
   return bars(items, {
     name: "plan",
     hoverinfo: "text",
     hovertext: items.map((item) => asText(`${cut(item.name, 80)}. ${item.says}`).replaceAll(". ", ".<br>")),
     marker: {
       color: items.map((item) => (item.isBare || item.isUnseen ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
-      pattern: hatching(items.map((item) => (item.isUnseen ? "/" : ""))),
       line: { color: items.map((item) => token(item.isOff ? "warn" : "accent")), width: 1 },
     },
   });
@@ -102,15 +103,18 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
   const gaps = lanes.flatMap(({ unrecorded, top, bottom }) =>
     unrecorded.map(([from, to]) => ({ from, to, y: (top + bottom) / 2, thick: bottom - top + 1 })),
   );
+  const bands = bandsOf(lanes, leastS);
+  gaps.push(...bands.filter((band) => band.isUnseen)); // its lane may have been observed by another sense
   const evenings = timeline.out_of_hours.map(([from, to]) => ({ from, to, y: (rows - 1) / 2, thick: rows }));
+  const hatching = { shape: "/", fgcolor: token("hatch"), bgcolor: "rgba(0,0,0,0)", size: 7, solidity: 0.18, fgopacity: 1 };
   const rule = (y) => ({ type: "line", xref: "paper", x0: -1, x1: 1, y0: y, y1: y, line: { color: token("line"), width: 1 } });
 
   return Plotly.react(
     element,
     [
       bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
-      planBars(lanes, leastS),
-      bars(gaps, { name: "not recorded", marker: { pattern: hatching("/"), line: { width: 0 } } }),
+      planBars(bands),
+      bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
       activityBars(lanes, leastS, selected, clock),
     ],
     {

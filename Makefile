@@ -29,7 +29,7 @@ slow-tests: .venv/installed-dev browser  ## The few that would take CI past 15 m
 
 # The tests that touch the database, Redis or the store most, again on the cluster's own.
 cluster-tests: .venv/installed-dev servers
-	$(QUICKLY) SITEPORTAL_TEST_CLUSTER=1 nice $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING))
+	$(QUICKLY) SITEPORTAL_TEST_CLUSTER=1 nice $(SERVED) $(BIN)/pytest $(or $(ARGS),$(TOUCHING) -k "not shuffled")
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

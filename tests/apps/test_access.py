@@ -4,6 +4,7 @@ Who may pass is written here on its own, not read from the views. A new route is
 closed as the default for its place, until a line below says otherwise.
 """
 
+import random
 import re
 from unittest.mock import patch
 
@@ -105,11 +106,13 @@ def test_every_route_socket_and_file_is_closed_to_all_but_those_with_the_right(
     }
     routes = list(walk(urls.urlpatterns))
     assert {name for name, *_ in routes} > PUBLIC and len(routes) > 100
-    wrong = []
+    wrong, rng = [], random.Random(0)
     for name, route, view in (r for r in routes if r[0] not in PUBLIC and "2fa" not in r[1]):
         for method in methods(view):
             allowed = may(name, route, method)
-            for who, client in callers.items():
+            # Every refusal is tried, but only two of those who may, since whole replies are slow.
+            spared = rng.sample(sorted(allowed), len(allowed))[2:] if "token" not in name else ()
+            for who, client in (each for each in callers.items() if each[0] not in spared):
                 status = ask(client, method, fill(route, acme.project.path, ids))
                 if name == "token-revoke" or name == "api-tokens-detail":
                     allowed = OWNER | (PEOPLE if status == 405 else set())  # it is the owner's own

@@ -185,6 +185,7 @@ def test_the_operators_own_pose_model_gives_the_skeletons(tmp_path, monkeypatch)
         footage.frames(picture)
 
 
+@pytest.mark.slow
 def test_a_second_procedure_leaves_the_first_as_it_was(figures_model, tmp_path):
     other = procedures.write_data_set(tmp_path / "other", 2, seed=7)
     labels = (other / "labels.csv").read_text()

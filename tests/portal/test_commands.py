@@ -74,6 +74,7 @@ def test_train_adds_a_class_keeps_the_old_ones_and_evaluate_leaves_its_groups_ou
     )
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_trains_and_cross_validates(tmp_path, monkeypatch):
     monkeypatch.setattr("ml.sound.paper._MOST_EPOCHS", 2)
     monkeypatch.setattr("ml.sound.trials.MIXTURES", 5)

@@ -67,9 +67,8 @@ def overview(request: PortalRequest, **_: str) -> HttpResponse:
     areas = work.by_area(observed)
     if not any(each.is_known for each in areas):
         day = min(times.local(sum(latest()) / 2).date(), today)
-        areas = work.by_area(
-            observed := Observed(project, *times.day_bounds(day), site=observed.site)
-        )
+        observed = Observed(project, *times.day_bounds(day), site=observed.site)
+        areas = work.by_area(observed)
     progress, left_out = comparing.planned(observed)
     untied = comparing.untied(observed).count()
     is_guided = Right.MANAGE in request.rights and not project.is_demo

@@ -201,12 +201,10 @@ class _Judge:
             task, State.UNOBSERVED, spans.length(due), self.seen_s(due), work_s + spans.length(over)
         )
         if not found.work_s:
+            if not is_seen:
+                return found
             is_early = now < task.end_ts and found.due_s <= self.grace_s
-            return (
-                replace(found, state=State.TO_COME if is_early else State.ABSENT)
-                if is_seen
-                else found
-            )
+            return replace(found, state=State.TO_COME if is_early else State.ABSENT)
         first_ts = float(work[0].min()) if work_s else over[0][0]
         late_s = spans.length(self.working(task.start_ts, first_ts))
         is_start_known = late_s <= self.grace_s or self.is_observed(task.start_ts, first_ts)

@@ -65,8 +65,8 @@ class ChoicesForm(forms.Form):
 def plan(request: PortalRequest, **_: str) -> HttpResponse:
     now, show = time.time(), request.GET.get("show", "")
     near = (0, 2**40) if show == "all" else (now - _LATELY_S, now + _LATELY_S)
-    rows, lately = comparing.during(*near), Observed(request.project, now - _LATELY_S, now)
-    rows = Task.objects.filter(activities=[]) if show == "untied" else rows
+    lately = Observed(request.project, now - _LATELY_S, now)
+    rows = Task.objects.filter(activities=[]) if show == "untied" else comparing.during(*near)
     page = paginate(request, rows.select_related("area"))
     context = {
         "page": page,

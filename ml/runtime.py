@@ -45,11 +45,8 @@ class Session:
         self._engine, size = _engine(onnx, threads, at_once, batch, is_half)
         self.batches = Halving(size)
 
-    def run(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
-        """The first output, for one example. An export drops a last input that it never uses."""
-        return self.run_all(*inputs)[0]
-
     def run_all(self, *inputs: NDArray[Any]) -> Outputs:
+        """For one example. An export drops a last input that it never uses."""
         return self._together([inputs])[0]
 
     def run_each(self, examples: Iterable[Inputs]) -> Iterator[Outputs]:

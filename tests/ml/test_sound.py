@@ -73,7 +73,7 @@ def test_the_export_agrees_with_the_network(listener):
     inputs = features.power_spectra(samples), rhythm.rhythm(samples)
     with torch.no_grad():
         scores = weights.load(cards.starter("sound"))(*(torch.from_numpy(x)[None] for x in inputs))
-    assert np.abs(listener.session.run(*inputs) - scores[0].numpy()).mean() < 0.002
+    assert np.abs(listener.session.run_all(*inputs)[0] - scores[0].numpy()).mean() < 0.002
 
 
 def test_the_starters_card_is_honest_and_its_weights_are_small():

@@ -1,6 +1,7 @@
 """Starts the real portal, as an operator would, and talks to it as a script would."""
 
 import os
+import random
 import re
 import shutil
 import socket
@@ -19,11 +20,17 @@ EMAIL, PASSWORD = "owner@example.com", "a long enough password"
 OWNER = {"SITEPORTAL_ADMIN_EMAIL": EMAIL, "SITEPORTAL_ADMIN_PASSWORD": PASSWORD}
 # Ends a test that hangs, however busy the machine. It measures nothing.
 HANG_S = 300
+_claims = []
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """A port that stays free until its server starts. It is below those that the kernel gives to
+    outgoing connections, and a named socket claims it against the other test processes."""
+    while True:
+        port = random.SystemRandom().randrange(20000, 32768)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            _claims.append(socket.create_server(f"\0siteportal-{port}", family=socket.AF_UNIX))
+            return port
 
 
 def program(name):

@@ -57,7 +57,9 @@ class Services:
     def start(self, name):
         if name not in self.processes or self.processes[name].poll() is not None:
             self._spawn(name)
-        until(lambda: self._answers(name))
+        process = self.processes[name]
+        until(lambda: process.poll() is not None or self._answers(name))
+        assert process.poll() is None, (self.folder / f"{name}.log").read_text()
 
     def stop(self, name, how=signal.SIGINT):
         process = self.processes.pop(name)

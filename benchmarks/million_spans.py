@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from benchmarks.profiling import profiled
+from siteportal import datadir, launcher
 from tests.browser.conftest import chromium
 from tests.running import Portal
 
@@ -27,9 +29,6 @@ RANGED = ("timeline/", "totals/", "spans/", "activity/details/", "plan/")
 
 
 def fill() -> None:
-    from siteportal import datadir, launcher
-
-    launcher.load_django(datadir.chosen())
     from django.db import connection, transaction
 
     from apps.projects.models import Area, Project
@@ -58,6 +57,23 @@ def fill() -> None:
                 connection.cursor().executemany(insert, [(project.pk, day.pk, *x) for x in rows])
 
 
+def profile(path: str) -> None:
+    from django.db import connection
+    from django.test import Client
+
+    from apps.accounts.models import User
+
+    (client := Client(SERVER_NAME="127.0.0.1")).force_login(User.objects.get())
+    assert client.get(path).status_code == 200
+    queries = []
+    with connection.execute_wrapper(lambda run, *query: queries.append(1) or run(*query)):
+        client.get(path)
+    print(f"\n{path} makes {len(queries)} queries. Its time goes to:")
+    with profiled():
+        for _ in range(TRIES):
+            client.get(path)
+
+
 def lists(portal: Portal, site: Any) -> list[str]:
     """Each list in the API's schema that needs no id, and each page that the menus lead to."""
     paths = site.get(f"{portal.url}/api/schema/", params={"format": "json"}).json()["paths"]
@@ -73,8 +89,7 @@ def lists(portal: Portal, site: Any) -> list[str]:
 
 def test_a_million_spans(tmp_path: Path) -> None:
     with Portal(tmp_path) as portal, portal.new_project() as site:
-        env = os.environ | {"SITEPORTAL_DATA_DIR": str(tmp_path / "data")}
-        subprocess.run([sys.executable, "-m", "benchmarks.million_spans"], env=env, check=True)
+        in_django(tmp_path, "fill")
         plan = (
             f"A,{FIRST_DAY + timedelta(day)},{FIRST_DAY + timedelta(day + 2)},Area {area},drilling"
             for day in range(0, DAYS, 2)
@@ -100,14 +115,27 @@ def test_a_million_spans(tmp_path: Path) -> None:
             print(f"{p95:.0f}\t{first_ms:.0f}\t{status}\t{what} {name}")
 
         print("From asking for the page to a month's chart, visit by visit:")
-        print(*charts_s(portal, site, tmp_path / "profile"))
+        print(*charts_s(portal, site, tmp_path / "profile"), flush=True)
+        day, month = FIRST_DAY + timedelta(9), RANGES_S["month"]
+        for url in (
+            site.pages,
+            f"{site.pages}daily/?day={day}",
+            f"{site.base_url}plan/?start={FIRST_TS}&end={FIRST_TS + month}",
+        ):
+            in_django(tmp_path, "profile", url.removeprefix(portal.url))
 
 
-def charts_s(portal: Portal, site: Any, profile: Path) -> Iterator[float]:
+def in_django(folder: Path, *call: str) -> None:
+    """Calls a function of this module in a process of its own, on the portal's data."""
+    env = os.environ | {"SITEPORTAL_DATA_DIR": str(folder / "data")}
+    subprocess.run([sys.executable, "-m", "benchmarks.million_spans", *call], env=env, check=True)
+
+
+def charts_s(portal: Portal, site: Any, folder: Path) -> Iterator[float]:
     """In a profile on disk, as people have, where the browser keeps the scripts it has compiled."""
     month = f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch_persistent_context(profile, executable_path=chromium())
+        context = playwright.chromium.launch_persistent_context(folder, executable_path=chromium())
         context.add_cookies(portal.browser_cookies())
         page = context.new_page()
         for _ in range(6):
@@ -121,4 +149,5 @@ def charts_s(portal: Portal, site: Any, profile: Path) -> Iterator[float]:
 
 
 if __name__ == "__main__":
-    fill()
+    launcher.load_django(datadir.chosen())
+    {"fill": fill, "profile": profile}[sys.argv[1]](*sys.argv[2:])

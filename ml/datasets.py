@@ -4,7 +4,8 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -25,6 +26,17 @@ Measure = Callable[[Path], float]
 
 class TooLongError(BadInputError):
     """Of a whole data set, so no line is at fault."""
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Puts a file's name before a fault that is its own."""
+    try:
+        yield
+    except TooLongError:
+        raise
+    except BadInputError as error:
+        raise BadInputError(f"{file}: {error}") from error
 
 
 @dataclass
@@ -114,7 +126,8 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
                 raise BadInputError(f"{row['file']} is in two groups")
             if path not in lengths_s:
                 lengths_s[path] = math.inf  # so that a file that cannot be read is named once
-                lengths_s[path] = _measured(path, duration_of)
+                with blaming(f"{path.name} cannot be used"):
+                    lengths_s[path] = duration_of(path)
             if _is_timed(row):
                 spans[path].append(span := _span(row))
                 if span.end_s > lengths_s[path] + SLACK_S or span.start_s >= lengths_s[path]:
@@ -135,15 +148,6 @@ def _load(folder: Path, duration_of: Measure, is_enclosed: bool) -> list[Example
     if not rows:
         raise BadInputError(f"{table} lists no recordings.")
     return [_example(path, its_rows, spans[path]) for path, its_rows in rows.items()]
-
-
-def _measured(path: Path, duration_of: Measure) -> float:
-    try:
-        return duration_of(path)
-    except TooLongError:
-        raise
-    except BadInputError as error:
-        raise BadInputError(f"{path.name} cannot be used: {error}") from error
 
 
 def _file(folder: Path, name: str) -> Path:

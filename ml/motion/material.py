@@ -10,7 +10,6 @@ import polars as pl
 
 from ml import datasets, tables
 from ml.datasets import BACKGROUND
-from ml.errors import BadInputError
 from ml.media.sensors import reading, streams
 from ml.media.sensors.streams import Stream
 from ml.media.sensors.vocabulary import ACC
@@ -71,12 +70,8 @@ def in_folders(
 
 def _labelled(example: datasets.Example, read: Callable[[Path], reading.Recorded]) -> Labelled:
     """A label with no times holds for the whole file, but a `fall` lies somewhere in it."""
-    try:
+    with datasets.blaming(str(example.path)):
         recorded = read(example.path)
-    except datasets.TooLongError:
-        raise
-    except BadInputError as error:
-        raise BadInputError(f"{example.path}: {error}") from error
     has_fall = FALL in example.labels
     whole = [
         Span(label, 0, recorded.duration_s) for label in example.weak if len(example.weak) == 1

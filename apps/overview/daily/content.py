@@ -2,8 +2,7 @@
 
 import statistics
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from itertools import islice
@@ -12,15 +11,14 @@ from pathlib import Path
 from django.db.models import Q
 
 from apps.alerts.models import Alert
-from apps.cameras.models import Camera
 from apps.crews import totals
 from apps.inspections.models import NonConformance, Report
 from apps.overview import work
+from apps.overview.daily import gaps
 from apps.overview.models import Note
 from apps.plans import comparing
 from apps.plans.observed import Observed
 from apps.projects.models import Project
-from apps.recordings.models import Coverage, Recording, Sensor, overlapping
 from apps.toolmaps import hazards
 from apps.web import times, typesetting
 from apps.web.templatetags.ui import spoken, when
@@ -29,7 +27,6 @@ from ml import spans
 from ml.spans import Interval
 
 _MOST_ROWS, _MOST_GAPS = 200, 8
-_LEAST_GAP_S = 120
 
 
 @dataclass(frozen=True)
@@ -68,10 +65,11 @@ def of(project: Project, day: date) -> Daily:
         _hazards(so_far),
         _section(
             "Gaps in coverage",
-            "Live cameras and microphones. Gaps of under two minutes are left out.",
-            "No live camera or microphone had begun, so only what was uploaded is known.",
+            "Of live sensors. Gaps of under two minutes are left out. A crew is observed in the "
+            "quarters of an hour in which three or more wore a device.",
+            "No live sensor had begun, so only what was uploaded is known.",
             ("Sensor", "Observed", "Not observed"),
-            _gaps(project, so_far),
+            (Row(_gap_cells(x), project.chart_url(*so_far, x.area)) for x in gaps.of(*so_far)),
         ),
         _section(
             "Notes",
@@ -250,19 +248,8 @@ def _hazards(day: Interval) -> Section:
     return _section("Possible trip hazards", "", none, ("Tool", "Area", "Scanned", "State"), rows)
 
 
-def _gaps(project: Project, day: Interval) -> Iterator[Row]:
-    covered = defaultdict[int, list[Interval]](list)
-    coverage = Coverage.objects.filter(overlapping(*day))
-    for pk, start_ts, end_ts in coverage.values_list("recording__sensor", "start_ts", "end_ts"):
-        covered[pk].append((start_ts, end_ts))
-    begun = Recording.objects.filter(is_live=True, start_ts__lt=day[1]).values("sensor")
-    waiting = Camera.objects.exclude(sealed="").filter(started_ts__lt=day[1]).values("pk")
-    for sensor in Sensor.objects.filter(Q(pk__in=begun) | Q(pk__in=waiting)).select_related("area"):
-        gaps = [x for x in spans.subtract([day], covered[sensor.pk]) if x[1] - x[0] >= _LEAST_GAP_S]
-        listed = ", ".join(
-            f"{when(a, '%H:%M')} to {when(b, '%H:%M')}" for a, b in gaps[:_MOST_GAPS]
-        )
-        more = f", and {len(gaps) - _MOST_GAPS} more" * (len(gaps) > _MOST_GAPS)
-        seen_s = spans.length(spans.intersect([day], covered[sensor.pk]))
-        missed = f"{in_words(spans.length(gaps))}: {listed}{more}" if gaps else "No gap"
-        yield Row([sensor.place, in_words(seen_s), missed], project.chart_url(*day, sensor.area_id))
+def _gap_cells(found: gaps.Watched) -> list[str]:
+    shown, more = found.gaps[:_MOST_GAPS], len(found.gaps[_MOST_GAPS:])
+    listed = ", ".join(f"{when(a, '%H:%M')} to {when(b, '%H:%M')}" for a, b in shown)
+    missed = f"{in_words(spans.length(found.gaps))}: {listed}" + f", and {more} more" * bool(more)
+    return [found.name, in_words(found.seen_s), missed if shown else "No gap"]

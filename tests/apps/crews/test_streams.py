@@ -121,6 +121,23 @@ def test_a_silent_wearable_is_blind_until_its_shift_ends(acme, crew, clock):
         assert attention.of([acme.project])[0].blind == blind
 
 
+def test_the_daily_report_gives_a_streaming_crews_gaps_and_never_one_persons(acme, crew, clock):
+    def gaps():
+        sections = acme.get("daily-report/")["sections"]
+        return [row["cells"] for x in sections if "Gaps" in x["title"] for row in x["rows"]]
+
+    wearers = [crew.enrol() for _ in range(3)] + [crew.enrol(crew="Alone")]
+    assert gaps() == []
+    for wearer in wearers:
+        crew.push(wearer, wrists.batch(wrists.rows(wrists.WORK, 25, start=time.time() - 1800)))
+    clock.shift(600)
+    crew.settle()
+    assert gaps() == [
+        ["Crew: Alone", "0 s", "11 h: 00:00 to 11:00"],
+        ["Crew: Dry liners", "15 min", "10 h 45 min: 00:00 to 10:30, 10:45 to 11:00"],
+    ]
+
+
 @pytest.mark.parametrize(
     "body",
     ["{", "[]", '{"unit": "g", "samples": [[1, 2]]}', '{"unit": "g", "samples": [[NaN, 0, 0, 1]]}'],

@@ -1,0 +1,57 @@
+"""When each live sensor observed nothing. Wearables are told by crew, as anybody may see them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from apps.cameras.models import Camera
+from apps.crews import totals
+from apps.crews.models import SLOT_S, Wearing
+from apps.recordings.models import Coverage, Recording, Sensor, overlapping
+from ml import spans
+from ml.spans import Interval
+
+_LEAST_GAP_S = 120
+
+
+@dataclass(frozen=True)
+class Watched:
+    name: str
+    area: int | None
+    seen_s: float
+    gaps: list[Interval]
+
+
+def of(start_ts: float, end_ts: float) -> list[Watched]:
+    return [*_sensors(start_ts, end_ts), *_crews(start_ts, end_ts)]
+
+
+def _sensors(start_ts: float, end_ts: float) -> Iterator[Watched]:
+    covered = defaultdict[int, list[Interval]](list)
+    coverage = Coverage.objects.filter(overlapping(start_ts, end_ts))
+    for pk, first_ts, last_ts in coverage.values_list("recording__sensor", "start_ts", "end_ts"):
+        covered[pk].append((first_ts, last_ts))
+    begun = Recording.objects.filter(is_live=True, start_ts__lt=end_ts).values("sensor")
+    waiting = Camera.objects.exclude(sealed="").filter(started_ts__lt=end_ts).values("pk")
+    for sensor in Sensor.objects.filter(Q(pk__in=begun) | Q(pk__in=waiting)).select_related("area"):
+        yield _watched(sensor.place, sensor.area_id, (start_ts, end_ts), covered[sensor.pk])
+
+
+def _crews(start_ts: float, end_ts: float) -> Iterator[Watched]:
+    """Those with somebody who streamed that day, or who still has a token and did before."""
+    streams = Wearing.objects.filter(recording__is_live=True, recording__start_ts__lt=end_ts)
+    expected = streams.filter(Q(recording__start_ts__gte=start_ts) | Q(wearer__token__isnull=False))
+    crews = expected.order_by("crew").values_list("crew", flat=True).distinct()
+    over = start_ts, max(min(end_ts, time.time() // SLOT_S * SLOT_S), start_ts)
+    slots = list(totals.by_slot(*over)) if crews else []
+    for crew in crews:
+        worn: list[Interval] = [(ts, ts + SLOT_S) for name, ts, _ in slots if name == crew]
+        yield _watched(f"Crew: {crew}", None, over, worn)
+
+
+def _watched(name: str, area: int | None, window: Interval, covered: list[Interval]) -> Watched:
+    gaps = [x for x in spans.subtract([window], covered) if x[1] - x[0] >= _LEAST_GAP_S]
+    return Watched(name, area, spans.length(spans.intersect([window], covered)), gaps)

@@ -4,6 +4,7 @@ const isTouch = matchMedia("(pointer: coarse)").matches;
 const ROW_PX = isTouch ? 44 : 30;
 const LEAST_BAR_PX = isTouch ? 12 : 5;
 const AXIS_PX = 28;
+const [NAME_PX, LETTER_PX, LEAST_LETTERS] = [16, 6.5, 8];
 
 const tokens = new Map(); // looked up once for each drawing, and not for each of its bars
 const token = (name) => tokens.get(name) ?? tokens.set(name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()).get(name);
@@ -27,22 +28,40 @@ function bars(items, more) {
   };
 }
 
-/** Each area has a row for its name, then one for each activity. */
-function lay(lanes) {
+/** Each area has a row for its name, then one for each activity. A row whose tasks have room for their names is taller. */
+function lay(lanes, range, pxPerS) {
   let y = 0;
   return lanes.map((lane) => {
-    const top = y;
-    y += 1 + lane.rows.length;
-    return { ...lane, top, bottom: y - 1 };
+    const top = y++;
+    const rows = lane.rows.map((row) => {
+      const names = namesIn(row, range, pxPerS);
+      const above = names.length ? NAME_PX / ROW_PX : 0;
+      y += above + 1;
+      return { ...row, names, above, y: y - 1 };
+    });
+    return { ...lane, rows, top, bottom: y - 1 };
+  });
+}
+
+/** Each task's name, cut to the part of its band that is in view and that no earlier name takes. */
+function namesIn(row, [start, end], pxPerS) {
+  let free = start;
+  return (row.planned ?? []).flatMap((band) => {
+    const [from, to] = [Math.max(band.from, free), Math.min(band.to, end)];
+    const room = Math.floor(((to - from) * pxPerS) / LETTER_PX) - 1;
+    if (band.isBare || room < LEAST_LETTERS) return [];
+    const text = cut(band.name, room);
+    free = from + ((text.length + 1) * LETTER_PX) / pxPerS;
+    return { from, to: free, text };
   });
 }
 
 function activityBars(lanes, leastS, selected, clock) {
   const items = lanes.flatMap((lane) =>
-    lane.rows.flatMap((row, n) =>
+    lane.rows.flatMap((row) =>
       row.bars.map((bar) => {
         const pad = Math.max(0, leastS - (bar.end_ts - bar.start_ts)) / 2;
-        const place = { from: bar.start_ts - pad, to: bar.end_ts + pad, y: lane.top + 1 + n };
+        const place = { from: bar.start_ts - pad, to: bar.end_ts + pad, y: row.y };
         return { ...bar, ...place, label: row.label, thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
       }),
     ),
@@ -69,7 +88,7 @@ function activityBars(lanes, leastS, selected, clock) {
 
 function bandsOf(lanes, leastS) {
   return lanes.flatMap((lane) =>
-    lane.rows.flatMap((row, n) => (row.planned ?? []).map((band) => ({ ...band, ...(band.isBare && { from: band.from - leastS, to: band.to + leastS }), y: lane.top + 1 + n, thick: 0.92 }))),
+    lane.rows.flatMap((row) => (row.planned ?? []).map((band) => ({ ...band, ...(band.isBare && { from: band.from - leastS, to: band.to + leastS }), y: row.y - row.above / 2, thick: 0.92 + row.above }))),
   );
 }
 
@@ -85,21 +104,29 @@ function planBars(items) {
   });
 }
 
+function taskNames(rows) {
+  const items = rows.flatMap((row) => row.names.map((name) => ({ ...name, y: row.y - 0.4 - row.above / 2, thick: row.above })));
+  return bars(items, {
+    name: "tasks",
+    text: items.map((item) => asText(item.text)),
+    ...{ textposition: "inside", insidetextanchor: "start", constraintext: "none", textangle: 0 },
+    textfont: { color: token("text"), size: 11 },
+    marker: { color: "rgba(0,0,0,0)", line: { width: 0 } },
+  });
+}
+
 export function draw(element, timeline, { clock, selected, isMarking }) {
   tokens.clear();
-  const lanes = lay(timeline.lanes);
-  const rows = (lanes.at(-1)?.bottom ?? 0) + 1;
   const isNarrow = element.clientWidth < 600;
   const labelsPx = isNarrow ? 92 : 140;
   const plotPx = element.clientWidth - labelsPx;
   const range = [timeline.start_ts, timeline.end_ts];
+  const lanes = lay(timeline.lanes, range, plotPx / (range[1] - range[0]));
+  const everyRow = lanes.flatMap((lane) => lane.rows);
+  const rows = (lanes.at(-1)?.bottom ?? 0) + 1;
   const ticks = clock.ticks(...range, Math.max(3, plotPx / 80));
   const leastS = (LEAST_BAR_PX * (range[1] - range[0])) / plotPx;
   const letters = isNarrow ? 11 : 18;
-  const names = lanes.flatMap((lane) => [
-    "",
-    ...lane.rows.map((row) => asText(cut(spoken(row.label), letters))),
-  ]);
   const gaps = lanes.flatMap(({ unrecorded, top, bottom }) =>
     unrecorded.map(([from, to]) => ({ from, to, y: (top + bottom) / 2, thick: bottom - top + 1 })),
   );
@@ -115,6 +142,7 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
       bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
       planBars(bands),
       bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
+      taskNames(everyRow),
       activityBars(lanes, leastS, selected, clock),
     ],
     {
@@ -150,8 +178,8 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
       },
       yaxis: {
         range: [rows - 0.5, -0.5],
-        tickvals: names.map((_, n) => n),
-        ticktext: names,
+        tickvals: everyRow.map((row) => row.y),
+        ticktext: everyRow.map((row) => asText(cut(spoken(row.label), letters))),
         ticklabelstandoff: 8,
         fixedrange: true,
         showgrid: false,

@@ -3,12 +3,13 @@
 const seconds = (iso) => Date.parse(iso) / 1000;
 const SEEN = ["digging", "breaking"];
 
-/** An activity's own lanes if it has any there, or else the area's lane of sound. */
+/** An activity's own lanes if it has any there. Or else the area's, which for the whole site may be every area's. */
 function lanesFor(lanes, area, label) {
   const here = lanes.filter((lane) => !lane.is_worn && (area === null || lane.area === area));
   const showing = here.filter((lane) => lane.rows.some((row) => row.label === label));
-  const fitting = here.filter((lane) => lane.is_camera === SEEN.includes(label));
-  return showing.length ? showing : [...fitting, ...here].slice(0, 1);
+  const fitting = here.filter((lane) => !lane.is_steps && lane.is_camera === SEEN.includes(label));
+  const own = fitting.filter((lane) => lane.area === area).slice(0, 1);
+  return [showing, own, fitting, here].find((some) => some.length) ?? [];
 }
 
 function rowIn(lane, label) {

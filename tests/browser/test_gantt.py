@@ -139,6 +139,15 @@ def test_zoom_from_a_month_to_seconds_and_the_url_keeps_the_view(page, site):
     assert end - start == pytest.approx(60 / 9, abs=0.1)
 
 
+def test_a_task_is_named_on_the_chart_and_one_for_the_whole_site_is_in_every_area(page, site):
+    for name in ("Roof", "Yard"):
+        site.post("areas/", json={"name": name})
+    window = {"start": "2026-06-01T09:00", "end": "2026-06-01T17:00"}
+    site.post("tasks/", json={"name": "<b>Rails</b>", "activities": ["welding"], **window})
+    page.get_by_label("Go to a day").fill("2026-06-01")
+    expect(page.locator("#gantt .bartext")).to_have_text(["<b>Rails</b>: not observed"] * 2)
+
+
 def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, site, tmp_path):
     path, offsets = tmp_path / "day.wav", []
     path.write_bytes(sounds.wav(np.tile(sounds.site(), 14)))  # three chunks

@@ -9,7 +9,7 @@ function lanesFor(lanes, area, label) {
   const showing = here.filter((lane) => lane.rows.some((row) => row.label === label));
   const fitting = here.filter((lane) => !lane.is_steps && lane.is_camera === SEEN.includes(label));
   const own = fitting.filter((lane) => lane.area === area).slice(0, 1);
-  return [showing, own, fitting, here].find((some) => some.length) ?? [];
+  return [showing, own, fitting, here.slice(0, 1)].find((some) => some.length) ?? [];
 }
 
 function rowIn(lane, label) {

@@ -19,7 +19,7 @@ _SIZE, _RATE_HZ = (1280, 720), 15
 _STILL_SHARE = 0.9
 
 
-def record(folder: Path, minutes: int, is_still: bool = False, shake_px: int = 0) -> Work:
+def record(folder: Path, minutes: float, is_still: bool = False, shake_px: int = 0) -> Work:
     """In a busy stretch a machine digs once and a worker walks. Shaking moves every pixel."""
     film, parked = examples.trench(_SIZE, waits_s=3), examples.trench(_SIZE, "idle")
     still = examples.write(folder / "still.mp4", replace(parked, walkers=[]), _RATE_HZ)

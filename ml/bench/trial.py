@@ -43,16 +43,10 @@ class Work:
 
 def run(name: str, minutes: int | None) -> dict[str, Any]:
     """A stock network with no published weights is timed untrained, and has no accuracy."""
-    module, usual, more = CASES[name]
+    module, usual, _ = CASES[name]
     case = import_module(f"ml.bench.{module}")
     figures: dict[str, Any] = {"minutes": (minutes := minutes or usual)}
-    with tempfile.TemporaryDirectory() as folder:
-        work = case.record(Path(folder), minutes, **more)
-        (Path(folder) / "work").write_bytes(pickle.dumps((work.warm_up, work.inputs)))
-        sides = {
-            side: _apart(f"ml.bench.{at}{module}", folder)
-            for side, at in (("stock", "stock."), ("ours", ""))
-        }
+    work, sides = measured(name, minutes, "stock", "ours")
     stock, ours = sides.values()
     for side, its in sides.items():
         is_judged = None not in its["found"]
@@ -68,6 +62,15 @@ def run(name: str, minutes: int | None) -> dict[str, Any]:
         "memory_ratio": round(stock["peak_mb"] / ours["peak_mb"], 2),
         "accuracy_is": case.accuracy.__doc__,
     }
+
+
+def measured(name: str, minutes: float, *sides: str) -> tuple[Work, dict[str, dict[str, Any]]]:
+    module, _, more = CASES[name]
+    modules = {"stock": f"ml.bench.stock.{module}", "ours": f"ml.bench.{module}"}
+    with tempfile.TemporaryDirectory() as folder:
+        work = import_module(modules["ours"]).record(Path(folder), minutes, **more)
+        (Path(folder) / "work").write_bytes(pickle.dumps((work.warm_up, work.inputs)))
+        return work, {side: _apart(modules[side], folder) for side in sides}
 
 
 def _apart(module: str, folder: str) -> dict[str, Any]:

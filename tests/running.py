@@ -25,12 +25,13 @@ _claims = []
 
 def free_port():
     """A port that stays free until its server starts. It is below those that the kernel gives to
-    outgoing connections, and a named socket claims it against the other test processes."""
-    while True:
-        port = random.SystemRandom().randrange(20000, 32768)
+    outgoing connections, and the same number in UDP claims it against the other test processes."""
+    _claims.append(claim := socket.socket(type=socket.SOCK_DGRAM))
+    for port in random.SystemRandom().sample(range(20000, 32768), 100):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            _claims.append(socket.create_server(f"\0siteportal-{port}", family=socket.AF_UNIX))
+            claim.bind(("127.0.0.1", port))
             return port
+    raise AssertionError("no port is free")
 
 
 def program(name):

@@ -249,6 +249,8 @@ def _hazards(day: Interval) -> Section:
 
 
 def _gap_cells(found: gaps.Watched) -> list[str]:
+    if found.is_hidden:
+        return [found.name, "Too few to show", ""]
     shown, more = found.gaps[:_MOST_GAPS], len(found.gaps[_MOST_GAPS:])
     listed = ", ".join(f"{when(a, '%H:%M')} to {when(b, '%H:%M')}" for a, b in shown)
     missed = f"{in_words(spans.length(found.gaps))}: {listed}" + f", and {more} more" * bool(more)

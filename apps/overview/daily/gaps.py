@@ -3,9 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db.models import Q
+from django.db.models import F, Max, Q
 
 from apps.cameras.models import Camera
 from apps.crews import totals
@@ -23,6 +23,7 @@ class Watched:
     area: int | None
     seen_s: float
     gaps: list[Interval]
+    is_hidden: bool = False  # too few of a crew streamed for their time to be told
 
 
 def of(start_ts: float, end_ts: float) -> list[Watched]:
@@ -41,15 +42,17 @@ def _sensors(start_ts: float, end_ts: float) -> Iterator[Watched]:
 
 
 def _crews(start_ts: float, end_ts: float) -> Iterator[Watched]:
-    """Those with somebody who streamed that day, or who still has a token and did before."""
+    """Those that streamed that day, or had before by somebody who is in them and has a token."""
     streams = Wearing.objects.filter(recording__is_live=True, recording__start_ts__lt=end_ts)
-    expected = streams.filter(Q(recording__start_ts__gte=start_ts) | Q(wearer__token__isnull=False))
-    crews = expected.order_by("crew").values_list("crew", flat=True).distinct()
+    still_may = Q(crew=F("wearer__crew"), wearer__token__isnull=False)
+    expected = streams.filter(Q(recording__start_ts__gte=start_ts) | still_may)
+    crews = expected.order_by("crew").values_list("crew").annotate(Max("recording__start_ts"))
     over = start_ts, max(min(end_ts, time.time() // SLOT_S * SLOT_S), start_ts)
     slots = list(totals.by_slot(*over)) if crews else []
-    for crew in crews:
+    for crew, last_ts in crews:
         worn: list[Interval] = [(ts, ts + SLOT_S) for name, ts, _ in slots if name == crew]
-        yield _watched(f"Crew: {crew}", None, over, worn)
+        found = _watched(f"Crew: {crew}", None, over, worn)
+        yield replace(found, is_hidden=last_ts >= start_ts and not worn)
 
 
 def _watched(name: str, area: int | None, window: Interval, covered: list[Interval]) -> Watched:

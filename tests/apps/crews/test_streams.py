@@ -133,9 +133,12 @@ def test_the_daily_report_gives_a_streaming_crews_gaps_and_never_one_persons(acm
     clock.shift(600)
     crew.settle()
     assert gaps() == [
-        ["Crew: Alone", "0 s", "11 h: 00:00 to 11:00"],
+        ["Crew: Alone", "Too few to show", ""],
         ["Crew: Dry liners", "15 min", "10 h 45 min: 00:00 to 10:30, 10:45 to 11:00"],
     ]
+    acme.patch(f"wearers/{wearers[-1]['id']}/", crew="Dry liners")
+    clock.shift(86400)
+    assert gaps() == [["Crew: Dry liners", "0 s", "11 h: 00:00 to 11:00"]]
 
 
 @pytest.mark.parametrize(

@@ -88,10 +88,9 @@ def _areas(view: View, rows: Rows) -> list[Lane]:
 
 def _cameras(view: View, rows: Rows) -> list[Lane]:
     watched = _covered(view.watched(), "sensor")
-    here = Q(area=view.area) if view.area else Q()
-    cameras = Sensor.objects.exclude(sense=SOUND).filter(
-        here | Q(pk__in={*watched, *rows} - {None})
-    )
+    cameras = Sensor.objects.exclude(sense=SOUND)
+    if view.area:
+        cameras = cameras.filter(Q(area=view.area) | Q(pk__in={*watched, *rows} - {None}))
     lanes: list[tuple[int | None, int | None, str]] = [
         (camera.pk, camera.area_id, f"Camera: {camera.name}") for camera in cameras
     ]

@@ -1,10 +1,12 @@
 // Draws a timeline with Plotly. The axis is plain Unix seconds, because Plotly knows no time zones.
+import { stacked } from "./task-strips.js";
 
 const isTouch = matchMedia("(pointer: coarse)").matches;
 const ROW_PX = isTouch ? 44 : 30;
 const LEAST_BAR_PX = isTouch ? 12 : 5;
 const AXIS_PX = 28;
-const [NAME_PX, LETTER_PX, LEAST_LETTERS] = [16, 6.5, 8];
+const NAME_PX = 11;
+const STRIP = 17 / ROW_PX; // of a row
 
 const tokens = new Map(); // looked up once for each drawing, and not for each of its bars
 const token = (name) => tokens.get(name) ?? tokens.set(name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()).get(name);
@@ -28,31 +30,17 @@ function bars(items, more) {
   };
 }
 
-/** Each area has a row for its name, then one for each activity. A row whose tasks have room for their names is taller. */
+/** Each area has a row for its name, then one for each activity, with its tasks' strips above it. */
 function lay(lanes, range, pxPerS) {
   let y = 0;
   return lanes.map((lane) => {
     const top = y++;
     const rows = lane.rows.map((row) => {
-      const names = namesIn(row, range, pxPerS);
-      const above = names.length ? NAME_PX / ROW_PX : 0;
-      y += above + 1;
-      return { ...row, names, above, y: y - 1 };
+      const { bands, strips } = stacked(row.planned ?? [], range, pxPerS, `${NAME_PX}px ${token("font")}`);
+      y += strips * STRIP + 1;
+      return { ...row, bands, strips, y: y - 1 };
     });
     return { ...lane, rows, top, bottom: y - 1 };
-  });
-}
-
-/** Each task's name, cut to the part of its band that is in view and that no earlier name takes. */
-function namesIn(row, [start, end], pxPerS) {
-  let free = start;
-  return (row.planned ?? []).flatMap((band) => {
-    const [from, to] = [Math.max(band.from, free), Math.min(band.to, end)];
-    const room = Math.floor(((to - from) * pxPerS) / LETTER_PX) - 1;
-    if (band.isBare || room < LEAST_LETTERS) return [];
-    const text = cut(band.name, room);
-    free = from + ((text.length + 1) * LETTER_PX) / pxPerS;
-    return { from, to: free, text };
   });
 }
 
@@ -86,9 +74,15 @@ function activityBars(lanes, leastS, selected, clock) {
   });
 }
 
-function bandsOf(lanes, leastS) {
-  return lanes.flatMap((lane) =>
-    lane.rows.flatMap((row) => (row.planned ?? []).map((band) => ({ ...band, ...(band.isBare && { from: band.from - leastS, to: band.to + leastS }), y: row.y - row.above / 2, thick: 0.92 + row.above }))),
+/** Only a task in the lowest strip reaches down behind the bars. */
+function bandsOf(rows, leastS) {
+  return rows.flatMap((row) =>
+    row.bands.map((band) => {
+      if (band.isBare) return { ...band, from: band.from - leastS, to: band.to + leastS, y: row.y, thick: 0.92 };
+      const above = row.strips ? STRIP : 0;
+      const nameY = row.y - 0.46 - (band.strip + 0.5) * STRIP;
+      return { ...band, nameY, ...(band.strip ? { y: nameY, thick: STRIP } : { y: row.y - above / 2, thick: 0.92 + above }) };
+    }),
   );
 }
 
@@ -96,7 +90,7 @@ function planBars(items) {
   return bars(items, {
     name: "plan",
     hoverinfo: "text",
-    hovertext: items.map((item) => asText(`${cut(item.name, 80)}. ${item.says}`).replaceAll(". ", ".<br>")),
+    hovertext: items.map((item) => [cut(item.name, 80), item.state, ...item.says.split(/(?<=\.) /)].filter(Boolean).map(asText).join("<br>")),
     marker: {
       color: items.map((item) => (item.isBare || item.isUnseen ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
       line: { color: items.map((item) => token(item.isOff ? "warn" : "accent")), width: 1 },
@@ -104,13 +98,13 @@ function planBars(items) {
   });
 }
 
-function taskNames(rows) {
-  const items = rows.flatMap((row) => row.names.map((name) => ({ ...name, y: row.y - 0.4 - row.above / 2, thick: row.above })));
+function taskNames(bands, [start]) {
+  const items = bands.filter((band) => band.text).map((band) => ({ ...band, from: Math.max(band.from, start), y: band.nameY, thick: STRIP }));
   return bars(items, {
     name: "tasks",
     text: items.map((item) => asText(item.text)),
     ...{ textposition: "inside", insidetextanchor: "start", constraintext: "none", textangle: 0 },
-    textfont: { color: token("text"), size: 11 },
+    textfont: { color: token("text"), size: NAME_PX },
     marker: { color: "rgba(0,0,0,0)", line: { width: 0 } },
   });
 }
@@ -130,7 +124,7 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
   const gaps = lanes.flatMap(({ unrecorded, top, bottom }) =>
     unrecorded.map(([from, to]) => ({ from, to, y: (top + bottom) / 2, thick: bottom - top + 1 })),
   );
-  const bands = bandsOf(lanes, leastS);
+  const bands = bandsOf(everyRow, leastS);
   gaps.push(...bands.filter((band) => band.isUnseen)); // its lane may have been observed by another sense
   const evenings = timeline.out_of_hours.map(([from, to]) => ({ from, to, y: (rows - 1) / 2, thick: rows }));
   const hatching = { shape: "/", fgcolor: token("hatch"), bgcolor: "rgba(0,0,0,0)", size: 7, solidity: 0.18, fgopacity: 1 };
@@ -142,7 +136,7 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
       bars(evenings, { name: "out of hours", marker: { color: token("off-hours"), line: { width: 0 } } }),
       planBars(bands),
       bars(gaps, { name: "not recorded", marker: { pattern: hatching, line: { width: 0 } } }),
-      taskNames(everyRow),
+      taskNames(bands, range),
       activityBars(lanes, leastS, selected, clock),
     ],
     {

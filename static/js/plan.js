@@ -3,17 +3,18 @@
 const seconds = (iso) => Date.parse(iso) / 1000;
 const SEEN = ["digging", "breaking"];
 
-/** An activity's own lanes if it has any there. Or else the area's, which for the whole site may be every area's. */
+/** An activity's own lanes if it has any there, or else the area's. The whole site's may be every area's. */
 function lanesFor(lanes, area, label) {
   const here = lanes.filter((lane) => !lane.is_worn && (area === null || lane.area === area));
   const showing = here.filter((lane) => lane.rows.some((row) => row.label === label));
   const fitting = here.filter((lane) => !lane.is_steps && lane.is_camera === SEEN.includes(label));
   const own = fitting.filter((lane) => lane.area === area).slice(0, 1);
-  return [showing, own, fitting, here.slice(0, 1)].find((some) => some.length) ?? [];
+  const isEverywhere = area === null && !own.length && !showing.some((lane) => lane.is_steps);
+  return [isEverywhere ? fitting : [], showing, own, here.slice(0, 1)].find((some) => some.length) ?? [];
 }
 
 function rowIn(lane, label) {
-  if (!lane.rows.some((row) => row.label === label)) lane.rows.push({ label, bars: [] });
+  if (!lane.rows.some((row) => row.label === label)) lane.rows = [...lane.rows, { label, bars: [] }].sort((a, b) => (a.label < b.label ? -1 : 1));
   const row = lane.rows.find((each) => each.label === label);
   row.planned ??= [];
   return row;
@@ -21,7 +22,7 @@ function rowIn(lane, label) {
 
 export function withPlan(timeline, { tasks, unplanned, left_out }) {
   for (const { task, state, state_label, says, has_slipped } of tasks) {
-    const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, isUnseen: state === "unobserved", name: `${task.name}: ${state_label.toLowerCase()}`, says };
+    const band = { from: seconds(task.start), to: seconds(task.end), isOff: has_slipped, isUnseen: state === "unobserved", name: task.name, state: state_label, says };
     for (const label of task.activities) for (const lane of lanesFor(timeline.lanes, task.area, label)) rowIn(lane, label).planned.push(band);
   }
   for (const { area, label, stretches } of unplanned) {

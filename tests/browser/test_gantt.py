@@ -139,13 +139,18 @@ def test_zoom_from_a_month_to_seconds_and_the_url_keeps_the_view(page, site):
     assert end - start == pytest.approx(60 / 9, abs=0.1)
 
 
-def test_a_task_is_named_on_the_chart_and_one_for_the_whole_site_is_in_every_area(page, site):
-    for name in ("Roof", "Yard"):
-        site.post("areas/", json={"name": name})
+def test_tasks_are_named_apart_on_the_chart_and_one_for_the_whole_site_is_in_every_area(page, site):
+    _, yard = (site.post("areas/", json={"name": name}).json()["id"] for name in ("Roof", "Yard"))
     window = {"start": "2026-06-01T09:00", "end": "2026-06-01T17:00"}
     site.post("tasks/", json={"name": "<b>Rails</b>", "activities": ["welding"], **window})
+    inner = {"start": "2026-06-01T10:00", "end": "2026-06-01T16:00", "area": yard}
+    site.post("tasks/", json={"name": "溶接" * 40, "activities": ["welding"], **inner})
     page.get_by_label("Go to a day").fill("2026-06-01")
-    expect(page.locator("#gantt .bartext")).to_have_text(["<b>Rails</b>: not observed"] * 2)
+    names = page.locator("#gantt .bartext")
+    expect(names).to_have_text(["<b>Rails</b>: not observed"] * 2 + [re.compile("…: not observed")])
+    _, outer, inner = (name.bounding_box() for name in names.all())
+    assert inner["y"] + inner["height"] <= outer["y"]
+    assert inner["width"] < page.locator("#gantt .nsewdrag").bounding_box()["width"] / 4
 
 
 def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, site, tmp_path):

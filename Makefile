@@ -11,7 +11,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest slow-tests cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching profile tenfold
+.PHONY: run test pytest slow-tests cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching profile tenfold starts
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -111,6 +111,9 @@ demo-inputs: .venv/installed  ## Render the demo's video and scan, and train its
 
 profile: .venv/installed  ## Where a pipeline's time goes, as in: make profile ARGS=sound
 	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/python -m benchmarks.profiling $(ARGS)
+
+starts: .venv/installed-dev  ## The command and the portal, as new processes
+	$(BIN)/pytest -s benchmarks/starting.py
 
 tenfold: .venv/installed  ## What ten times the input costs
 	$(BIN)/python -m benchmarks.tenfold

@@ -155,6 +155,7 @@ def test_video_of_other_work_is_inconclusive(analysed, rendered):
     assert analysed(rendered("idle"))["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_the_real_clips(analysed, real_data):
     for path in (real_data / "steps" / "videos").iterdir():
         result, people = analysed(path), 4 if "cctv" in path.name else 1

@@ -42,6 +42,7 @@ def test_a_tool_with_no_depth_is_listed_without_a_position(room, tmp_path):
     assert all(pin["position_m"] is None for pin in listed)
 
 
+@pytest.mark.slow
 def test_a_real_drill_is_placed_and_scenes_with_no_tool_get_no_pin(real_data):
     frame = real_data / "tools/rgbd/ycbv_000001"
     empty = (frame.with_name("ycbv_000002"), real_data / "tools/scans/3dscannerapp_chair")

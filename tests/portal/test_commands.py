@@ -85,6 +85,7 @@ def test_the_papers_recipe_trains_and_cross_validates(tmp_path, monkeypatch):
     assert (card.figures["test"]["clips"], card.figures["all_folds"]["clips"]) == (6, 12)
 
 
+@pytest.mark.slow
 def test_from_pretrained_knows_only_its_own_data(real_sounds, tmp_path, monkeypatch):
     monkeypatch.setenv("SITEPORTAL_SOUND_TRUNK", str(real_sounds / "pretrained"))
     data = dataset(tmp_path / "data", range(2))
@@ -93,6 +94,7 @@ def test_from_pretrained_knows_only_its_own_data(real_sounds, tmp_path, monkeypa
     assert (card.labels, card.groups) == (["own_alarm"], ["day0", "day1"])
 
 
+@pytest.mark.slow
 def test_the_starter_is_never_scored_on_what_it_learnt_from(real_sounds):
     assert "left out" in run("evaluate", "sound", real_sounds / "clips", expect=1).stderr
 

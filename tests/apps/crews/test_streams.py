@@ -130,8 +130,8 @@ def test_the_daily_report_gives_a_streaming_crews_gaps_and_never_one_persons(acm
     assert gaps() == []
     for wearer in wearers:
         crew.push(wearer, wrists.batch(wrists.rows(wrists.WORK, 25, start=time.time() - 1800)))
+        crew.settle()  # one sweep takes only a few wearers
     clock.shift(600)
-    crew.settle()
     assert gaps() == [
         ["Crew: Alone", "Too few to show", ""],
         ["Crew: Dry liners", "15 min", "10 h 45 min: 00:00 to 10:30, 10:45 to 11:00"],

@@ -7,10 +7,9 @@ the quantising, and is left out.
 import sys
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 from ml import cards, runtime, splits
-from ml.sound import analyse, clips, export, trials, weights
+from ml.sound import analyse, clips, export, trials
 from ml.sound.evaluate import Results
 
 FIGURES = ("tagging_f1", "map", "segment_f1", "event_f1", "background_flagged")
@@ -18,8 +17,7 @@ FIGURES = ("tagging_f1", "map", "segment_f1", "event_f1", "background_flagged")
 if __name__ == "__main__":
     model, examples = cards.starter("sound"), clips.examples_in([Path(sys.argv[1])])
     quick, trials.MIXTURES = analyse.listener(model), 500
-    with patch.object(export, "quantised", lambda network: network):
-        plain = replace(quick, session=runtime.Session(export.to_onnx(weights.load(model))))
+    plain = replace(quick, session=runtime.Session(replace(export.load(model), for_cpu=None)))
     for name, listener in {"floats": plain, "integers": quick}.items():
         tried = trials.run(listener, splits.split(examples, 0, 4)[0])
         figures = Results().add(tried, listener.thresholds.high).figures(examples)

@@ -5,14 +5,16 @@ import os
 import subprocess
 import sys
 from functools import cache
-from importlib.metadata import distributions
 from pathlib import Path
 
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA, _DISPLAY = "0x10de", "0x03"  # a PCI vendor and class
-_TRIAL = [sys.executable, "-P", "-m", "ml.engines.onnx_runtime"]
+_TRIAL = [sys.executable, "-P", "-m", "ml.engines.pytorch"]
 _TRIAL_S = 120
-_INSTALL = "`pip uninstall -y onnxruntime onnxruntime-gpu && pip install 'siteportal[cuda]'`"
+_MEND = (
+    "They need an NVIDIA driver for CUDA 13, and PyTorch's build for CUDA: "
+    "`pip install --force-reinstall torch torchvision`."
+)
 _NO_DRIVER = (
     "This machine has an NVIDIA GPU, but CUDA finds none. Install NVIDIA's driver, or give the "
     "container the GPU. To stay on the CPU, set CUDA_VISIBLE_DEVICES=-1."
@@ -36,13 +38,8 @@ def problem() -> str:
         return ""
     if not _gpu():
         return _NO_DRIVER if _has_card() else ""
-    if not any(distributions(name="onnxruntime-gpu")):
-        return f"The models cannot use the {_gpu()} without onnxruntime-gpu. Run {_INSTALL}."
     if cause := _failure():
-        return (
-            f"The models cannot use the {_gpu()}: {cause} Install an NVIDIA driver for CUDA 13, "
-            f"and run {_INSTALL}."
-        )
+        return f"The models cannot use the {_gpu()}: {cause} {_MEND}"
     return ""
 
 

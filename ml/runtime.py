@@ -1,17 +1,19 @@
-"""Runs models: on a GPU with ONNX Runtime, or else on the CPU with OpenVINO.
+"""Runs models: on a GPU with PyTorch, or else on the CPU with OpenVINO.
 
-A model is exported on first use, by a process of its own, so that a worker never holds torch.
+For the CPU a model is exported on first use, by another process, so the worker never holds torch.
 """
 
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from filelock import FileLock
@@ -28,13 +30,57 @@ Outputs = Sequence[NDArray[np.float32]]
 Engine = Callable[[Inputs], Outputs]
 
 GPU_BATCH = 16
+_EXPORTING = [sys.executable, "-P", "-m", "ml.exporting"]
 _EXPORT_FORMAT = 4  # raise it when exports change, or a cached one would be used
+
+
+class Network(Protocol):
+    """In the form that each engine takes."""
+
+    def module(self) -> Any: ...
+    def onnx(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A network of a model. `exporter` is a module whose `load` gives its `exporting.Export`."""
+
+    model: Model
+    exporter: str
+
+    def module(self) -> Any:
+        load = import_module(self.exporter).load
+        try:
+            return load(self.model).module()
+        except Exception as error:
+            raise self._refusal(str(error)) from error
+
+    def onnx(self) -> bytes:
+        cache = Path(os.environ.get("SITEPORTAL_CACHE_DIR") or user_cache_path("siteportal"))
+        cache.mkdir(parents=True, exist_ok=True)
+        key = self.model.card.sha256[:32], self.exporter, version("siteportal"), str(_EXPORT_FORMAT)
+        path = cache / f"{'-'.join(key)}.onnx"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                self._export(draft := path.with_suffix(".draft"))
+                draft.replace(path)
+        return path.read_bytes()
+
+    def _export(self, out: Path) -> None:
+        command = [*_EXPORTING, self.exporter, str(self.model.folder), str(out)]
+        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        if done.returncode:
+            last = done.stderr.strip().rpartition("\n")[2]
+            raise self._refusal(last.removeprefix("ml.errors.BadInputError: "))
+
+    def _refusal(self, cause: str) -> BadInputError:
+        return BadInputError(f"The model in {self.model.folder} cannot be loaded: {cause}")
 
 
 class Session:
     def __init__(
         self,
-        onnx: bytes | Path,
+        network: Network | Path,
         threads: int = 1,
         at_once: int = 1,
         batch: int = 1,
@@ -42,7 +88,7 @@ class Session:
     ) -> None:
         """`batch` is what suits a CPU: one, unless the examples are tiny. `is_half` lets a GPU
         work in half precision, which suits networks for pictures."""
-        self._engine, size = _engine(onnx, threads, at_once, batch, is_half)
+        self._engine, size = _engine(network, threads, at_once, batch, is_half)
         self.batches = Halving(size)
 
     def run_all(self, *inputs: NDArray[Any]) -> Outputs:
@@ -68,34 +114,14 @@ def _stacked(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _engine(
-    onnx: bytes | Path, threads: int, at_once: int, batch: int, is_half: bool
+    network: Network | Path, threads: int, at_once: int, batch: int, is_half: bool
 ) -> tuple[Engine, int]:
     """With its first size of batch. A file is in a format that only OpenVINO reads."""
-    if isinstance(onnx, bytes) and devices.is_cuda():
-        from ml.engines import onnx_runtime
+    if not isinstance(network, Path) and devices.is_cuda():
+        from ml.engines import pytorch
 
-        return onnx_runtime.Engine(onnx_runtime.halved(onnx) if is_half else onnx), max(
-            batch, GPU_BATCH
-        )
+        return pytorch.Engine(network.module(), is_half), max(batch, GPU_BATCH)
+    stored = network if isinstance(network, Path) else network.onnx()
     from ml.engines import open_vino
 
-    return open_vino.Engine(onnx, threads, at_once, batch), batch
-
-
-def exported(model: Model, exporter: str) -> bytes:
-    """`exporter` is a module that, run with a model's folder and a path, writes ONNX there."""
-    cache = Path(os.environ.get("SITEPORTAL_CACHE_DIR") or user_cache_path("siteportal"))
-    cache.mkdir(parents=True, exist_ok=True)
-    key = model.card.sha256[:32], exporter, version("siteportal"), str(_EXPORT_FORMAT)
-    path = cache / f"{'-'.join(key)}.onnx"
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            draft = path.with_suffix(".draft")
-            command = [sys.executable, "-P", "-m", exporter, str(model.folder), str(draft)]
-            done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-            if done.returncode:
-                last = done.stderr.strip().rpartition("\n")[2]
-                cause = last.removeprefix("ml.errors.BadInputError: ")
-                raise BadInputError(f"The model in {model.folder} cannot be loaded: {cause}")
-            draft.replace(path)
-    return path.read_bytes()
+    return open_vino.Engine(stored, threads, at_once, batch), batch

@@ -138,10 +138,10 @@ def fetch() -> None:
 @main.command("export-starters")
 def export_starters() -> None:
     """Get each starter ready to run, which its first use would otherwise wait for."""
-    exported = import_module("ml.runtime").exported
+    saved = import_module("ml.runtime").Saved
     for sense, parts in _EXPORTS.items():
         for part in parts:
-            exported(cards.starter(sense), f"ml.{part}.export")
+            saved(cards.starter(sense), f"ml.{part}.export").onnx()
 
 
 @main.command()

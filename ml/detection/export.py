@@ -1,14 +1,11 @@
-"""A detector as ONNX: `python -m ml.detection.export MODEL OUT`."""
-
-import json
-import sys
-from pathlib import Path
+"""A detector, for the runtime."""
 
 import torch
 from torch import Tensor, nn
 
-from ml import cards, exporting
+from ml.cards import Model
 from ml.detection import network
+from ml.exporting import Export
 
 
 class _Exported(nn.Module):
@@ -23,12 +20,10 @@ class _Exported(nn.Module):
         return torch.cat([self.inner.head.dfl(logits[:, :sides]), logits[:, sides:].sigmoid()], 1)
 
 
-def to_onnx(trained: network.Network) -> bytes:
+def of(trained: network.Network) -> Export:
     pictures = torch.zeros(1, 64, 96, 3, dtype=torch.uint8)
-    return exporting.of(_Exported(trained), {"pictures": pictures}, {"pictures": [1, 2]})
+    return Export(_Exported(trained), {"pictures": pictures}, {"pictures": [1, 2]})
 
 
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    sense = json.loads((folder / "card.json").read_bytes())["sense"]
-    Path(sys.argv[2]).write_bytes(to_onnx(network.load(cards.load(folder, sense))))
+def load(model: Model) -> Export:
+    return of(network.load(model))

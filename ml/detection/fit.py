@@ -9,11 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import Dataset
 
-from ml.detection import boxes, samples
+from ml.detection import boxes, export, samples
 from ml.detection.boxes import Boxes
 from ml.detection.datasets import Picture
 from ml.detection.detector import Detector
-from ml.detection.export import to_onnx
 from ml.detection.learning import Learner, drawn, quickly
 from ml.detection.network import Network
 from ml.detection.samples import Sample
@@ -95,7 +94,7 @@ def fit(
     def every() -> Iterator[Batch]:
         yield from batches(lesson, steps, range(taught_at))
         if lesson.gaps and steps >= 100:
-            teacher = Detector(to_onnx(learner.so_far()), lesson.labels, lesson.gaps.rivals)
+            teacher = Detector(export.of(learner.so_far()), lesson.labels, lesson.gaps.rivals)
             _fill_gaps(lesson, lesson.gaps, teacher)
         yield from batches(lesson, steps, range(taught_at, steps))
 

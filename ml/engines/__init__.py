@@ -1,1 +1,1 @@
-"""The libraries that run an exported model. Each takes and gives arrays with a batch axis."""
+"""The libraries that run a model. Each takes and gives arrays with a batch axis."""

@@ -113,7 +113,7 @@ def finish(
     if parent:
         arrays = safetensors.numpy.load_file(parent.folder / cards.WEIGHTS) | arrays
     else:
-        detector = Detector(export.to_onnx(trained), labels, POSTURES)
+        detector = Detector(export.of(trained), labels, POSTURES)
         backdrops = Backdrops([photo.picture for photo in photos])
         episodes = min(action.EPISODES, max(steps, 40))
         for name, forest in action.teach(detector, rigs, backdrops, episodes, progress).items():

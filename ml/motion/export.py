@@ -1,20 +1,16 @@
-"""The network as ONNX: `python -m ml.motion.export MODEL OUT`."""
-
-import sys
-from pathlib import Path
+"""The network, for the runtime."""
 
 import torch
 
-from ml import cards, exporting
+from ml.cards import Model
+from ml.exporting import Export
 from ml.motion import features, network
 from ml.motion.signals import Spec
 
 
-def to_onnx(trained: network.Network, spec: Spec) -> bytes:
-    windows = torch.zeros(2, spec.length, features.channels(spec))
-    return exporting.of(trained, {"windows": windows}, {})
+def of(trained: network.Network, spec: Spec) -> Export:
+    return Export(trained, {"windows": torch.zeros(2, spec.length, features.channels(spec))})
 
 
-if __name__ == "__main__":
-    model = cards.load(Path(sys.argv[1]), "motion")
-    Path(sys.argv[2]).write_bytes(to_onnx(network.load(model), Spec(**model.card.input)))
+def load(model: Model) -> Export:
+    return of(network.load(model), Spec(**model.card.input))

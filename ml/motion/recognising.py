@@ -134,8 +134,8 @@ class Recogniser:
         ]
 
 
-def session_of(onnx: bytes) -> runtime.Session:
-    return runtime.Session(onnx, batch=_AT_ONCE)
+def session_of(network: runtime.Network) -> runtime.Session:
+    return runtime.Session(network, batch=_AT_ONCE)
 
 
 def of(model: cards.Model) -> Recogniser:
@@ -145,6 +145,6 @@ def of(model: cards.Model) -> Recogniser:
 @lru_cache(2)
 def _loaded(folder: Path, sha256: str) -> Recogniser:
     model = cards.load(folder, "motion")
-    card, session = model.card, session_of(runtime.exported(model, "ml.motion.export"))
+    card, session = model.card, session_of(runtime.Saved(model, "ml.motion.export"))
     scales = safetensors.numpy.load_file(folder / cards.WEIGHTS)[SCALES]
     return Recogniser(session, Spec(**card.input), card.labels, scales, card.thresholds["other"])

@@ -136,7 +136,7 @@ def taught(
             for is_kept in (False, True)
         )
         trained = fit.as_paper(fresh, pool, checked, progress)
-    session = recognising.session_of(export.to_onnx(trained, spec))
+    session = recognising.session_of(export.of(trained, spec))
     return trained, Recogniser(session, spec, labels, pool.scales)
 
 

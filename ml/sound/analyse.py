@@ -98,7 +98,7 @@ class Listener:
 
 @lru_cache(8)
 def _session(folder: Path, sha256: str) -> runtime.Session:
-    return runtime.Session(runtime.exported(cards.load(folder, "sound"), "ml.sound.export"))
+    return runtime.Session(runtime.Saved(cards.load(folder, "sound"), "ml.sound.export"))
 
 
 def listener(model: Model, min_score: float | None = None) -> Listener:

@@ -139,9 +139,10 @@ def clip_scores(scores: Tensor) -> Tensor:
 
 
 def _quick(x: Tensor) -> AbstractContextManager[object]:
-    """Training convolves in bfloat16 where the hardware has it. An export never does."""
+    """Training convolves in bfloat16 where the hardware has it. The runtime never does."""
     if x.is_cuda:
         native = torch.cuda.is_bf16_supported()
     else:
         native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(x.device.type, torch.bfloat16, native and not torch.jit.is_tracing())
+    is_running = torch.jit.is_tracing() or torch.is_inference_mode_enabled()
+    return torch.autocast(x.device.type, torch.bfloat16, native and not is_running)

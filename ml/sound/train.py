@@ -60,7 +60,7 @@ class Plan:
         if isinstance(self.start, cards.Model):
             held = cards.unseen(self.start, held)
         network = weights.decode(self.run(rest, report, fold), len(self.labels), self.shape)
-        session = runtime.Session(export.to_onnx(network))
+        session = runtime.Session(export.of(network))
         return Listener(session, self.labels, self.thresholds()), held
 
     def thresholds(self) -> Thresholds:

@@ -1,11 +1,9 @@
-"""A model of work steps as ONNX: `python -m ml.steps.export MODEL OUT`."""
-
-import sys
-from pathlib import Path
+"""A model of work steps, for the runtime."""
 
 import torch
 
-from ml import cards, exporting
+from ml.cards import Model
+from ml.exporting import Export
 from ml.pose.skeletons import BODY
 from ml.steps import network
 from ml.steps.features import CHANNELS
@@ -16,11 +14,11 @@ class _SideBySide(torch.nn.ModuleList):
         return torch.cat([each(joints) for each in self], 1)
 
 
-def to_onnx(*networks: network.Network) -> bytes:
+def of(*networks: network.Network) -> Export:
     """Its output holds each network's classes in turn."""
-    whole = _SideBySide(networks).eval()
-    return exporting.of(whole, {"joints": torch.zeros(1, 20, BODY, CHANNELS)}, {"joints": [1]})
+    joints = torch.zeros(1, 20, BODY, CHANNELS)
+    return Export(_SideBySide(networks), {"joints": joints}, {"joints": [1]})
 
 
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(to_onnx(*network.load(cards.load(Path(sys.argv[1]), "steps"))))
+def load(model: Model) -> Export:
+    return of(*network.load(model))

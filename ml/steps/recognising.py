@@ -77,7 +77,7 @@ def of(model: cards.Model) -> Repertoire:
 @lru_cache(4)
 def _loaded(folder: Path, sha256: str) -> Repertoire:
     model, stored = cards.load(folder, "steps"), safetensors.numpy.load_file(folder / cards.WEIGHTS)
-    session, parts, first = runtime.Session(runtime.exported(model, "ml.steps.export")), [], 0
+    session, parts, first = runtime.Session(runtime.Saved(model, "ml.steps.export")), [], 0
     for number, each in enumerate(procedures.on(model.card)):
         seconds = stored[procedures.prefix(number) + MEMORY].astype(np.float32)
         habits = Habits(*(each.thresholds[field.name] for field in fields(Habits)))  # type: ignore[arg-type]

@@ -143,7 +143,7 @@ def _teach(
     memory = familiarity.remember(
         [lesson.motion for lesson in every], [r.example.group for r in taught]
     )
-    session = runtime.Session(export.to_onnx(trained))
+    session = runtime.Session(export.of(trained))
     return trained, Recogniser(session, labels, memory, decoding.habits([r.steps for r in taught]))
 
 

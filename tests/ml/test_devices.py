@@ -1,4 +1,4 @@
-"""ONNX Runtime stands in for a GPU with its CPU provider, which the same engine runs."""
+"""PyTorch stands in for a GPU with the CPU, on which the same engine runs."""
 
 import sys
 from functools import partial
@@ -6,34 +6,19 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from onnx.parser import parse_model
 
 from ml import cards, devices, runtime, training
-from ml.engines import onnx_runtime
+from ml.engines import pytorch
 from ml.errors import BadInputError
 from ml.excavation import analyse as digging
 from ml.excavation import guard
+from ml.exporting import Export
 from ml.media import video
 from ml.simulate import procedures
 from ml.sound import analyse
 from ml.steps import features, recognising
 from tests import sounds
 
-# It doubles its input. For more than three examples it first asks for a petabyte.
-GREEDY = """
-<ir_version: 9, opset_import: ["": 17]>
-greedy (float[n, m] x) => (float[n, m] y, float[k] waste) {
-    count = Shape<end = 1>(x)
-    three = Constant<value = int64[1] {3}>()
-    none = Constant<value = int64[1] {0}>()
-    huge = Constant<value = int64[1] {281474976710656}>()
-    is_many = Greater(count, three)
-    more = Where(is_many, huge, none)
-    size = Add(count, more)
-    waste = ConstantOfShape(size)
-    y = Add(x, x)
-}
-"""
 # For each export, its sense and one example's inputs.
 EXPORTS = {
     "sound": ("sound", [((128, 513), np.float32), ((7, 8, 96), np.float32)]),
@@ -43,23 +28,30 @@ EXPORTS = {
 }
 
 
+class Greedy(torch.nn.Module):
+    """It doubles its input. For more than three examples it first asks for a petabyte."""
+
+    def forward(self, x):
+        return x + x, x.new_empty(2**48 if len(x) > 3 else len(x))
+
+
 @pytest.fixture
 def sizes(monkeypatch):
     """Of each batch that the stand-in is given."""
     sizes = []
 
-    class Counting(onnx_runtime.Engine):
+    class Counting(pytorch.Engine):
         def __call__(self, inputs):
             sizes.append(len(inputs[0]))
             return super().__call__(inputs)
 
     monkeypatch.setattr(devices, "is_cuda", lambda: True)
-    monkeypatch.setattr(onnx_runtime, "Engine", partial(Counting, provider=onnx_runtime.CPU))
+    monkeypatch.setattr(pytorch, "Engine", partial(Counting, device=training.DEVICE))
     return sizes
 
 
 def greedy():
-    return runtime.Session(parse_model(GREEDY).SerializeToString())
+    return runtime.Session(Export(Greedy(), {}))
 
 
 def test_a_batch_is_halved_until_it_fits_and_then_stays_so(sizes):
@@ -82,20 +74,17 @@ def test_only_one_shape_goes_together_and_damage_loses_nothing_before_it(sizes):
 def agree(name, monkeypatch):
     """A batch of three on the device, and each by itself on the CPU."""
     sense, inputs = EXPORTS[name]
-    onnx, rng = (
-        runtime.exported(cards.starter(sense), f"ml.{name}.export"),
-        np.random.default_rng(0),
-    )
+    saved, rng = runtime.Saved(cards.starter(sense), f"ml.{name}.export"), np.random.default_rng(0)
     scales = {np.uint8: 255, np.float32: 1}
     examples = [
         [(rng.random(shape) * scales[kind] / n).astype(kind) for shape, kind in inputs]
         for n in (1, 3, 9)
     ]
     together = list(
-        runtime.Session(onnx, is_half=name in ("detection", "tools")).run_each(examples)
+        runtime.Session(saved, is_half=name in ("detection", "tools")).run_each(examples)
     )
     monkeypatch.setattr(devices, "is_cuda", lambda: False)
-    alone = list(runtime.Session(onnx).run_each(examples))
+    alone = list(runtime.Session(saved).run_each(examples))
     for at in range(len(alone[0])):
         ours, theirs = (np.array([each[at] for each in its]) for its in (together, alone))
         # Where a CPU has bfloat16, OpenVINO uses it.
@@ -174,15 +163,14 @@ def test_gradients_of_parts_that_fit_add_up_to_those_of_the_batch():
 
 
 @pytest.mark.parametrize(
-    ("gpu", "has_extra", "trial", "name", "mend"),
+    ("gpu", "trial", "name", "mend"),
     [
-        ("", True, "pass", "CPU", "Install NVIDIA's driver"),
-        ("NVIDIA L4", False, "pass", "CPU", "without onnxruntime-gpu"),
-        ("NVIDIA L4", True, "exit('No cuDNN')", "CPU", "NVIDIA L4: No cuDNN. Install"),
-        ("NVIDIA L4", True, "pass", "CUDA: NVIDIA L4", ""),
+        ("", "pass", "CPU", "Install NVIDIA's driver"),
+        ("NVIDIA L4", "exit('No cuDNN')", "CPU", "NVIDIA L4: No cuDNN. They need"),
+        ("NVIDIA L4", "pass", "CUDA: NVIDIA L4", ""),
     ],
 )
-def test_a_gpu_is_named_only_if_it_works(gpu, has_extra, trial, name, mend, monkeypatch, tmp_path):
+def test_a_gpu_is_named_only_if_it_works(gpu, trial, name, mend, monkeypatch, tmp_path):
     (card := tmp_path / "0000:01:00.0").mkdir()
     (card / "vendor").write_text("0x10de\n")
     (card / "class").write_text("0x030200\n")
@@ -190,7 +178,6 @@ def test_a_gpu_is_named_only_if_it_works(gpu, has_extra, trial, name, mend, monk
     monkeypatch.setattr(devices, "problem", devices.problem.__wrapped__)
     monkeypatch.setattr(devices, "_PCI", tmp_path)
     monkeypatch.setattr(devices, "_gpu", lambda: gpu)
-    monkeypatch.setattr(devices, "distributions", lambda name: [name] * has_extra)
     monkeypatch.setattr(devices, "_TRIAL", [sys.executable, "-I", "-c", trial])
     assert devices.name() == name
     assert mend in devices.problem() and bool(mend) == bool(devices.problem())

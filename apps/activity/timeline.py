@@ -13,7 +13,7 @@ from apps.activity.view import View
 from apps.crews import totals
 from apps.crews.models import SLOT_S
 from apps.projects.models import WHOLE_SITE, Area, Project
-from apps.recordings.models import SOUND, STEPS, Coverage, Sensor, Span, overlapping
+from apps.recordings.models import SOUND, STEPS, Sensor, Span, intervals_by, overlapping
 from ml import spans
 from ml.motion.classes import NOT_WORN
 from ml.spans import Interval
@@ -78,7 +78,7 @@ def _lane_of(source: packed.Source) -> tuple[str, int | None]:
 
 
 def _areas(view: View, rows: Rows) -> list[Lane]:
-    heard = _covered(view.heard(), "area")
+    heard = intervals_by(view.heard(), "recording__area")
     areas = Area.objects.filter(pk=view.area) if view.area else Area.objects.all()
     names: dict[int | None, str] = dict(areas.values_list("pk", "name"))
     if None in heard or None in rows or not names:
@@ -87,7 +87,7 @@ def _areas(view: View, rows: Rows) -> list[Lane]:
 
 
 def _cameras(view: View, rows: Rows) -> list[Lane]:
-    watched = _covered(view.watched(), "sensor")
+    watched = intervals_by(view.watched(), "recording__sensor")
     cameras = Sensor.objects.exclude(sense=SOUND)
     if view.area:
         cameras = cameras.filter(Q(area=view.area) | Q(pk__in={*watched, *rows} - {None}))
@@ -100,7 +100,7 @@ def _cameras(view: View, rows: Rows) -> list[Lane]:
 
 
 def _steps(view: View, rows: Rows) -> list[Lane]:
-    seen = _covered(view.inspected(), "area")
+    seen = intervals_by(view.inspected(), "recording__area")
     names: dict[int | None, str] = {None: WHOLE_SITE}
     names.update(Area.objects.values_list("pk", "name"))
     return [
@@ -139,14 +139,6 @@ def _worn(view: View, name: str, bars: dict[str, list[_Worn]], seen: list[Interv
         unnumbered = np.stack([starts, ends, 0 * ends, 0 * ends])
         rows.append(Row(label, _fitted(view, unnumbered, busy_s, people)))
     return Lane(None, name, rows, _gaps(view, seen), is_worn=True)
-
-
-def _covered(coverage: QuerySet[Coverage], by: str) -> dict[int | None, list[Interval]]:
-    """By a field of its recordings."""
-    covered: dict[int | None, list[Interval]] = defaultdict(list)
-    for key, start, end in coverage.values_list(f"recording__{by}", "start_ts", "end_ts"):
-        covered[key].append((start, end))
-    return covered
 
 
 def _gaps(view: View, covered: list[Interval]) -> list[Interval]:

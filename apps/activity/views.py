@@ -23,6 +23,8 @@ from apps.recordings.models import STEPS, TOOLS, Recording, Span
 from apps.recordings.views.recordings import UploadForm, pending
 from apps.web.forms import paginate, posted, submit
 
+# What the page's script imports. Left to be found, they would wait behind Plotly.
+_MODULES = ("api", "clock", "gantt", "plan", "span-panel", "task-strips")
 _BUTTONS: dict[str, Any] = {"reject": decisions.reject, "undo": decisions.undo}
 
 
@@ -31,6 +33,7 @@ def activity(request: PortalRequest, **_: str) -> HttpResponse:
         **pending(Recording.objects.exclude(sense__in=[STEPS, TOOLS])),
         "has_recordings": Recording.objects.exclude(sense=TOOLS).exists() or Slot.objects.exists(),
         "areas": Area.objects.all(),
+        "modules": _MODULES,
         "labels": senses.all_labels(),
         "card": senses.model_in_use("sound").card,
         "upload_form": UploadForm(auto_id="upload-%s"),
@@ -45,14 +48,19 @@ def details(request: PortalRequest, **_: str) -> HttpResponse:
     recorded = [day for day in days if day.is_known]
     labels = sorted({label for day in recorded for label in day.activities})
     count = sum(each.shape[1] for each in packed.in_view(view, lambda source: source.area).values())
-    query = {"start": view.start_ts, "end": view.end_ts, "area": view.area, "label": view.label}
     context = {
-        "view": view,
-        "query": urlencode({name: value for name, value in query.items() if value}),
+        "query": _query(view),
         "labels": labels,
         "seen_labels": senses.labels("excavation"),
         "is_watched": any(day.watched_s for day in recorded),
-        "days": [(day, [(name, day.activities.get(name)) for name in labels]) for day in recorded],
+        "days": [
+            (
+                day,
+                _query(View(day.start_ts, day.end_ts, view.area)),
+                [(name, day.activities.get(name)) for name in labels],
+            )
+            for day in recorded
+        ],
         "unrecorded_days": len(days) - len(recorded),
         "page": paginate(request, view.spans().prefetch_related("recording__area"), 15, count),
     }
@@ -111,3 +119,8 @@ def _view(request: PortalRequest) -> View:
         return ViewQuery.read(request.GET)
     except (exceptions.ValidationError, ValidationError) as error:
         raise BadRequest from error
+
+
+def _query(view: View) -> str:
+    query = {"start": view.start_ts, "end": view.end_ts, "area": view.area, "label": view.label}
+    return urlencode({name: value for name, value in query.items() if value})

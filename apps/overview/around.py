@@ -10,10 +10,9 @@ from apps.activity.view import View
 from apps.alerts.models import Alert
 from apps.crews import totals
 from apps.crews.models import Wearer
-from apps.recordings.models import Coverage, Recording, Sensor, Span, overlapping
+from apps.recordings.models import Coverage, Recording, Sensor, Span, intervals_by, overlapping
 from apps.toolmaps import hazards
 from ml import spans
-from ml.spans import Interval
 
 MARGIN_S, _LONGEST_S = 300, 1800
 _MOST = 30
@@ -64,12 +63,10 @@ def of(alert: Alert) -> Around:
 def _sensors(alert: Alert, view: View, recorded_there: Q, there: Q) -> Iterator[Witness]:
     """An upload from no device is a witness of its own."""
     window = view.start_ts, view.end_ts
-    covered, found = defaultdict[int, list[Interval]](list), defaultdict(list)
     coverage = Coverage.objects.filter(
         recorded_there, overlapping(*window), recording__is_practice=False
     )
-    for pk, start_ts, end_ts in coverage.values_list("recording", "start_ts", "end_ts"):
-        covered[pk].append((start_ts, end_ts))
+    covered, found = intervals_by(coverage, "recording"), defaultdict(list)
     standing = view.spans().filter(recorded_there).exclude(decision=Span.Decision.REJECTED)
     for pk, label, start_ts, end_ts in standing.values_list(
         "recording", "label", "start_ts", "end_ts"

@@ -1,6 +1,5 @@
 """What was found, and what could have been, over one stretch of time."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
@@ -13,7 +12,7 @@ from apps.activity.view import View
 from apps.plans import services
 from apps.projects.models import Area, Project, may_meet
 from apps.recordings import senses
-from apps.recordings.models import SOUND
+from apps.recordings.models import SOUND, intervals_by
 from ml import spans
 from ml.spans import Interval
 
@@ -52,13 +51,8 @@ class Observed:
     @cached_property
     def covered(self) -> dict[tuple[str, int | None], list[Interval]]:
         """By sense and area."""
-        covered = defaultdict[tuple[str, int | None], list[Interval]](list)
         rows = View(self.start_ts, self.end_ts).covered()
-        for sense, area, start, end in rows.values_list(
-            "recording__sense", "recording__area", "start_ts", "end_ts"
-        ):
-            covered[sense, area].append((start, end))
-        return covered
+        return intervals_by(rows, "recording__sense", "recording__area")
 
     def work(self, area: int | None, labels: Collection[str], window: Interval) -> np.ndarray:
         own = (x for (at, label), x in self.found.items() if label in labels and may_meet(area, at))

@@ -4,6 +4,7 @@ Fields named `*_ts` hold Unix seconds on the server's clock.
 """
 
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -57,6 +58,14 @@ def overlapping(start_ts: float, end_ts: float) -> Q:
     """Nothing outlasts a recording, so the index on `start_ts` can be bounded on both sides."""
     earliest = start_ts - MAX_DURATION_S - 1
     return Q(start_ts__gt=earliest, start_ts__lt=end_ts, end_ts__gt=start_ts)
+
+
+def intervals_by(rows: models.QuerySet[Any], *fields: str) -> dict[Any, list[tuple[float, float]]]:
+    """Their starts and ends, by one field or a tuple of several. Any other key has none."""
+    found = defaultdict(list)
+    for *key, start_ts, end_ts in rows.values_list(*fields, "start_ts", "end_ts"):
+        found[tuple(key) if key[1:] else key[0]].append((start_ts, end_ts))
+    return found
 
 
 class Sensor(InProject):

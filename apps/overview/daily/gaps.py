@@ -1,7 +1,6 @@
 """When each live sensor observed nothing. Wearables are told by crew, as anybody may see them."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from django.db.models import F, Max, Q
 from apps.cameras.models import Camera
 from apps.crews import totals
 from apps.crews.models import SLOT_S, Wearing
-from apps.recordings.models import Coverage, Recording, Sensor, overlapping
+from apps.recordings.models import Coverage, Recording, Sensor, intervals_by, overlapping
 from ml import spans
 from ml.spans import Interval
 
@@ -31,10 +30,8 @@ def of(start_ts: float, end_ts: float) -> list[Watched]:
 
 
 def _sensors(start_ts: float, end_ts: float) -> Iterator[Watched]:
-    covered = defaultdict[int, list[Interval]](list)
     coverage = Coverage.objects.filter(overlapping(start_ts, end_ts))
-    for pk, first_ts, last_ts in coverage.values_list("recording__sensor", "start_ts", "end_ts"):
-        covered[pk].append((first_ts, last_ts))
+    covered = intervals_by(coverage, "recording__sensor")
     begun = Recording.objects.filter(is_live=True, start_ts__lt=end_ts).values("sensor")
     waiting = Camera.objects.exclude(sealed="").filter(started_ts__lt=end_ts).values("pk")
     for sensor in Sensor.objects.filter(Q(pk__in=begun) | Q(pk__in=waiting)).select_related("area"):

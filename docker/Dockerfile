@@ -26,7 +26,7 @@ RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
     && pip install /source && siteportal fetch && chmod -R a+rX /opt/siteportal
 
 FROM source AS cuda-build
-RUN pip install '/source[cuda]' && siteportal fetch && chmod -R a+rX /opt/siteportal
+RUN pip install /source && siteportal fetch && chmod -R a+rX /opt/siteportal
 
 # CUDA's libraries come as Python packages. The host gives the driver.
 FROM base AS cuda

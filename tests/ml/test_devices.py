@@ -1,7 +1,6 @@
 """PyTorch stands in for a GPU with the CPU, on which the same engine runs."""
 
 import sys
-from functools import partial
 
 import numpy as np
 import pytest
@@ -26,6 +25,8 @@ EXPORTS = {
     "detection": ("tools", [((64, 96, 3), np.uint8)]),
     "tools": ("tools", [((224, 224, 3), np.uint8)]),
 }
+needs_cuda = pytest.mark.skipif(not devices.is_cuda(), reason=devices.problem() or "no NVIDIA GPU")
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 
 
 class Greedy(torch.nn.Module):
@@ -36,17 +37,25 @@ class Greedy(torch.nn.Module):
 
 
 @pytest.fixture
-def sizes(monkeypatch):
-    """Of each batch that the stand-in is given."""
+def device():
+    return "cpu"
+
+
+@pytest.fixture
+def sizes(device, monkeypatch):
+    """Of each batch that the engine is given."""
     sizes = []
 
     class Counting(pytorch.Engine):
+        def __init__(self, network, is_half):
+            super().__init__(network, is_half and device == "cuda", device)  # it is slow on a CPU
+
         def __call__(self, inputs):
             sizes.append(len(inputs[0]))
             return super().__call__(inputs)
 
     monkeypatch.setattr(devices, "is_cuda", lambda: True)
-    monkeypatch.setattr(pytorch, "Engine", partial(Counting, device=training.DEVICE))
+    monkeypatch.setattr(pytorch, "Engine", Counting)
     return sizes
 
 
@@ -54,6 +63,7 @@ def greedy():
     return runtime.Session(Export(Greedy(), {}))
 
 
+@on_each_device
 def test_a_batch_is_halved_until_it_fits_and_then_stays_so(sizes):
     rows = np.arange(20, dtype=np.float32)[:, None]
     assert [y[0] for y, _ in greedy().run_each(zip(rows))] == list(range(0, 40, 2))
@@ -71,8 +81,9 @@ def test_only_one_shape_goes_together_and_damage_loses_nothing_before_it(sizes):
     assert lengths == [1, 1, 5, 5, 5] and sizes == [2, 3]
 
 
-def agree(name, monkeypatch):
-    """A batch of three on the device, and each by itself on the CPU."""
+@on_each_device
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_batch_on_the_device_agrees_with_openvino_on_each_alone(name, sizes, monkeypatch):
     sense, inputs = EXPORTS[name]
     saved, rng = runtime.Saved(cards.starter(sense), f"ml.{name}.export"), np.random.default_rng(0)
     scales = {np.uint8: 255, np.float32: 1}
@@ -89,20 +100,16 @@ def agree(name, monkeypatch):
         ours, theirs = (np.array([each[at] for each in its]) for its in (together, alone))
         # Where a CPU has bfloat16, OpenVINO uses it.
         assert abs(ours - theirs).mean() < 0.2 * abs(theirs - theirs[[1, 2, 0]]).mean()
-
-
-@pytest.mark.parametrize("name", EXPORTS)
-def test_a_batch_gives_what_each_example_gives_alone(name, sizes, monkeypatch):
-    agree(name, monkeypatch)
     assert sizes == [3]
 
 
-@pytest.mark.skipif(not devices.is_cuda(), reason=devices.problem() or "no NVIDIA GPU")
-@pytest.mark.parametrize("name", EXPORTS)
-def test_cuda_agrees_with_the_cpu(name, monkeypatch):
-    agree(name, monkeypatch)
+def test_half_precision_takes_and_gives_floats_and_leaves_the_network_as_it_was():
+    layer, rows = torch.nn.Linear(8, 8), np.random.default_rng(0).random((4, 8), np.float32)
+    (half,), (whole,) = (pytorch.Engine(layer, each, "cpu")([rows]) for each in (True, False))
+    assert half.dtype == np.float32 and 0 < abs(half - whole).max() < 0.01 and layer.training
 
 
+@on_each_device
 def test_windows_of_sound_go_together_and_keep_their_places_round_a_silence(sizes, monkeypatch):
     monkeypatch.setattr(analyse, "_WINDOW", 128 * analyse.FRAME)
     monkeypatch.setattr(analyse, "_session", analyse._session.__wrapped__)
@@ -114,6 +121,7 @@ def test_windows_of_sound_go_together_and_keep_their_places_round_a_silence(size
     assert sizes == [1, 3, 1]
 
 
+@on_each_device
 def test_frames_of_a_video_go_together_and_keep_their_own_boxes(sizes, rendered, monkeypatch):
     frames = [each for each in video.frames(rendered("dig")) if each[0] in (0, 9, 12)]
 
@@ -123,11 +131,12 @@ def test_frames_of_a_video_go_together_and_keep_their_own_boxes(sizes, rendered,
 
     monkeypatch.setattr(guard, "_eyes", guard._eyes.__wrapped__)
     together = buckets()
-    monkeypatch.undo()
+    monkeypatch.setattr(devices, "is_cuda", lambda: False)
     np.testing.assert_allclose(together, buckets(), atol=0.02)
     assert sizes[0] == 3 and np.ptp(together, 0).max() > 0.04
 
 
+@on_each_device
 def test_pieces_of_a_long_run_go_together_with_no_seam(sizes, figures_model, monkeypatch):
     monkeypatch.setattr(recognising, "_loaded", recognising._loaded.__wrapped__)
     (recogniser,) = recognising.of(cards.load(figures_model, "steps")).parts

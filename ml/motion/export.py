@@ -9,7 +9,8 @@ from ml.motion.signals import Spec
 
 
 def of(trained: network.Network, spec: Spec) -> Export:
-    return Export(trained, {"windows": torch.zeros(2, spec.length, features.channels(spec))})
+    windows = torch.zeros(2, spec.length, features.channels(spec))
+    return Export(trained, {"windows": windows}, for_cpu=network.pooled_first)
 
 
 def load(model: Model) -> Export:

@@ -1,5 +1,6 @@
 """WorkerNeXt, and the paper's two baselines. The paper gives no widths or depth."""
 
+import copy
 from typing import Any
 
 import safetensors.torch
@@ -33,9 +34,10 @@ class _MultiKernel(nn.Module):
             for taps in (3, 5, 7)
         )
         self.join = nn.Sequential(nn.Conv1d(3 * narrow, width, 1), nn.BatchNorm1d(width))
+        self.last: nn.Module = nn.ELU()
 
     def forward(self, x: Tensor) -> Tensor:
-        return nn.functional.elu(x + self.join(torch.cat([each(x) for each in self.branches], 1)))
+        return self.last(x + self.join(torch.cat([each(x) for each in self.branches], 1)))
 
 
 class _Lstm(nn.Module):
@@ -79,6 +81,19 @@ class Network(nn.Module):
         stages += [x := layer(x) for layer in layers][::2]
         pooled = [part for each in stages for part in (each.mean(2), (each.var(2) + 1e-4).log())]
         return torch.cat(pooled, 1), self.head(x.mean(2))
+
+
+def pooled_first(trained: Network) -> Network:
+    """The same answers for less work: an ELU keeps order, so it may follow the pool."""
+    if trained.adapter or not isinstance(trained.body, nn.Sequential):
+        return trained
+    network = copy.deepcopy(trained)
+    body: Any = network.body
+    for at in range(1, len(body), 2):
+        *_, (name, elu) = body[at - 1].named_children()
+        setattr(body[at - 1], name, nn.Identity())
+        body[at] = nn.Sequential(body[at], elu)
+    return network
 
 
 def load(model: cards.Model) -> Network:

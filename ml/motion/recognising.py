@@ -22,7 +22,7 @@ SCALES = "scales"
 REMEMBERS_S = 1200  # how the arm hung, for about this long each way
 _SURE_OF_WALKING, _LEAST_WALKING_S = 0.7, 6
 _SWITCH, _ANY = 4, 0.01  # a change of activity costs about what one window can count for
-_AT_ONCE = 256
+_AT_ONCE, _SURE_OF_BOTH = 256, 0.7
 _SAMPLED, _PLENTY = 7, 3  # one window in so many; and how many of those must show walking nearby
 
 
@@ -33,6 +33,7 @@ class Recogniser:
     labels: Sequence[str]
     scales: NDArray[np.float32]
     doubt: float = 0.5  # the share of a window's doubt that counts for `other`
+    is_sparing: bool = False  # see `_heard`
 
     def spans(self, signal: Resampled) -> list[Span]:
         """Time with no span was not observed."""
@@ -41,7 +42,7 @@ class Recogniser:
         worn = [(int(a), int(b)) for a, b in spans.subtract(signal.runs, off)]
         found = [Span(NOT_WORN, a / rate, b / rate) for a, b in off]
         firsts = signals.firsts(worn, length)
-        said = self.each_window(signal, firsts, [end for _, end in off])
+        said = replace(self, is_sparing=True).each_window(signal, firsts, [end for _, end in off])
         for start, end in worn:
             low, high = np.searchsorted(firsts, (start, end))
             if high > low:
@@ -92,8 +93,24 @@ class Recogniser:
     def _heard(
         self, signal: Resampled, firsts: Indices, hanging: Vectors | None = None
     ) -> NDArray[np.float32]:
-        said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
+        """Every other window lies within its two neighbours. Where both are sure of the same
+        activity, it may be spared."""
         hanging = np.zeros((len(firsts), 3), np.float32) if hanging is None else hanging
+        said, odd = (
+            np.zeros((len(firsts), len(self.labels) + 1), np.float32),
+            np.arange(1, len(firsts) - 1, 2),
+        )
+        between = odd[(firsts[odd + 1] - firsts[odd - 1] <= self.spec.length) & self.is_sparing]
+        outer = np.delete(np.arange(len(firsts)), between)
+        said[outer] = self._said(signal, firsts[outer], hanging[outer])
+        before, after = said[between - 1], said[between + 1]
+        said[between] = np.logaddexp(before, after) - np.log(2)
+        due = between[np.minimum(before, after).max(1) < np.log(_SURE_OF_BOTH)]
+        said[due] = self._said(signal, firsts[due], hanging[due])
+        return said
+
+    def _said(self, signal: Resampled, firsts: Indices, hanging: Vectors) -> NDArray[np.float32]:
+        said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
         for at in range(0, len(firsts), _AT_ONCE):
             some = slice(at, at + _AT_ONCE)
             windows = signal.windows(firsts[some], self.spec.length)

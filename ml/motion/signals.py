@@ -19,6 +19,7 @@ Indices = NDArray[np.int64]
 LEAST_HZ = 12
 MAX_WINDOW = 50_000
 _DROPOUT_S = 1.2
+_IN_CACHE = 2**14  # samples
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,20 @@ def resampled(streams: Sequence[Stream], rate_hz: int) -> Resampled:
     """A faster sensor is averaged first, which takes out its noise and what would alias."""
     shared = reduce(spans.intersect, (each.recorded for each in streams))
     runs = [(int(np.ceil(a * rate_hz - 1e-3)), int(b * rate_hz + 1e-3)) for a, b in shared]
-    times_s, columns = np.arange(runs[-1][1] if runs else 0) / rate_hz, []
-    for each in streams:
-        width = max(round(each.rate_hz / rate_hz), 1)
-        steady = uniform_filter1d(each.values, width, axis=0) if width > 1 else each.values
-        columns.append(Stream(each.kind, "", each.times_s, steady).at(times_s))
-    return Resampled(np.hstack(columns), rate_hz, runs)
+    times_s = np.arange(runs[-1][1] if runs else 0) / rate_hz
+    parts = np.split(times_s, range(_IN_CACHE, len(times_s), _IN_CACHE))
+    rows = [np.hstack([_steady(each, part, rate_hz) for each in streams]) for part in parts]
+    return Resampled(np.vstack(rows), rate_hz, runs)
+
+
+def _steady(stream: Stream, times_s: NDArray[np.float64], rate_hz: int) -> Signal:
+    if not len(times_s):
+        return stream.values[:0]
+    width = max(round(stream.rate_hz / rate_hz), 1)
+    first, last = np.searchsorted(stream.times_s, times_s[[0, -1]])
+    near = slice(max(first - width - 1, 0), last + width + 1)
+    averaged = uniform_filter1d(stream.values[near].T, width).T
+    return Stream(stream.kind, "", stream.times_s[near], averaged).at(times_s)
 
 
 def firsts(runs: Sequence[tuple[int, int]], length: int) -> Indices:

@@ -115,9 +115,8 @@ def _unit(name: str, middle: float, step: float, stated_hz: float | None) -> str
 
 def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
     """Dates are few, so each is parsed once. The time of day is arithmetic."""
-    minute_text, seconds = _minute_and_seconds(sheet, name)
-    runs = rows.select(minute_text.rle().alias("run")).unnest("run")
-    parts = pl.col("value").str.extract_groups(rf"^(.*?)[ T_]*{_OF_DAY}(.*)$").struct
+    seconds, runs = _minutes(sheet, rows, name)
+    parts = pl.col("text").str.extract_groups(rf"^(.*?)[ T_]*{_OF_DAY}(.*)$").struct
     hour, minute, second = (parts[at].cast(pl.Float64) for at in (1, 2, 3))
     after = parts[5].str.to_lowercase()
     hour = (
@@ -128,12 +127,16 @@ def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
     digits = parts[4].str.slice(1)  # after a colon they are whole milliseconds
     digits = pl.when(parts[4].str.starts_with(":")).then(digits.str.zfill(3)).otherwise(digits)
     fraction = ("0." + digits).cast(pl.Float64, strict=False).fill_null(0)
-    parsed = runs.select(
-        "len",
-        day=(parts[0] + "|" + after.str.replace("[ap]m", "")).cast(pl.Categorical),
-        of_day=3600 * hour.fill_null(0) + 60 * minute + second + fraction,
+    of_day = 3600 * hour.fill_null(0) + 60 * minute + second + fraction
+    table = (
+        runs.lazy()
+        .select(
+            "row",
+            day=(parts[0] + "|" + after.str.replace("[ap]m", "")).cast(pl.Categorical),
+            of_day=(of_day - pl.col("seconds")).round(9),
+        )
+        .collect(engine="streaming")
     )
-    table, rest = pl.collect_all([parsed, rows.select(seconds)], engine="streaming")
     days = table["day"].drop_nulls().unique(maintain_order=True).to_list()
     if len(days) > 50:
         raise BadInputError(f"The times in {sheet.name} lie on more than 50 dates.")
@@ -143,25 +146,31 @@ def _of_text(sheet: Sheet, rows: pl.LazyFrame, name: str) -> Clock:
         .cast(pl.String)
         .replace_strict(days, offsets, default=None, return_dtype=pl.Float64)
     )
-    times = (table["of_day"] + day_s).to_numpy().repeat(table["len"].to_numpy())
-    times += rest.to_series().to_numpy()
+    lengths = np.diff(table["row"].to_numpy(), append=len(seconds))
+    times = (table["of_day"] + day_s).to_numpy().repeat(lengths)
+    times += seconds
     return Clock(name, "", _unwrapped(_unwrapped(times, _DAY_S), 3600), zero)
 
 
-def _minute_and_seconds(sheet: Sheet, name: str) -> tuple[pl.Expr, pl.Expr]:
-    """Seconds that stand where the last sampled cell has them are cut out and read as a number.
-    What is left is the same for a minute on end, so the slow pattern need read it only once."""
+def _minutes(sheet: Sheet, rows: pl.LazyFrame, name: str) -> tuple[Seconds, pl.DataFrame]:
+    """Each row's seconds, if they stand where the last sampled cell has them. The rest of a cell
+    is the same for a minute on end, so the slow pattern need read only the first of each run."""
     cell, last = pl.col(name), sheet.sample[name].drop_nulls()[-1]
-    if not (usual := re.search(r"(?<=:)\d\d\.\d+", last)):
-        return cell, pl.lit(0.0)
-    before, after = cell.str.head(usual.start()), cell.str.slice(usual.end())
-    seconds = cell.str.slice(usual.start(), len(usual[0])).cast(pl.Float64, strict=False)
-    has_dot = cell.str.slice(usual.start() + 2, 1) == "."
-    is_usual = before.str.ends_with(":") & has_dot & seconds.is_between(0, 61)
-    zeroed = pl.concat_str(before, pl.lit(re.sub(r"\d", "0", usual[0])), after)
-    return pl.when(is_usual).then(zeroed).otherwise(cell), pl.when(is_usual).then(
-        seconds
-    ).otherwise(0)
+    parts = {"before": cell, "after": pl.lit(""), "seconds": pl.lit(0.0)}
+    if usual := re.search(r"(?<=:)\d\d\.\d+", last):
+        before, digits = cell.str.head(usual.start()), cell.str.slice(usual.start(), len(usual[0]))
+        is_usual = before.str.ends_with(":") & (digits.str.slice(2, 1) == ".")
+        seconds = pl.when(is_usual).then(digits).cast(pl.Float64, strict=False)
+        parts = {"before": before, "after": cell.str.slice(usual.end()), "seconds": seconds}
+    rest, is_read = pl.col("before", "after"), pl.col("is_read")
+    cut = rows.select(text=cell, **parts).with_columns(is_read=pl.col("seconds").is_between(0, 61))
+    cut = cut.with_columns(
+        seconds=pl.when(is_read).then("seconds").otherwise(0),
+        is_same=pl.all_horizontal(rest == rest.shift(), is_read, is_read.shift()).fill_null(False),
+    ).cache()
+    firsts = cut.with_row_index("row").remove("is_same").select("row", "text", "seconds")
+    every, runs = pl.collect_all([cut.select("seconds"), firsts], engine="streaming")
+    return every.to_series().to_numpy(), runs
 
 
 def _days(days: list[str], heading: str) -> tuple[datetime | None, list[float]]:
@@ -198,7 +207,8 @@ def _readings(texts: list[str], heading: str) -> list[list[datetime]]:
 def _zero(sheet: Sheet, names: list[str], clock: Clock) -> datetime | None:
     """By whichever column says, and best by one with a zone."""
     zeros = [clock.zero] if clock.zero else []
-    for name in names if not (clock.zero and clock.zero.tzinfo) else ():
+    others = [name for name in names if name != clock.column or not clock.zero]
+    for name in others if not (clock.zero and clock.zero.tzinfo) else ():
         other = _of_column(sheet, sheet.rows.head(len(sheet.sample)), name, "", None)
         if other and other.zero and _moves(other):
             leads_s = other.times_s - clock.times_s[: len(other.times_s)]
@@ -214,7 +224,10 @@ def _zero(sheet: Sheet, names: list[str], clock: Clock) -> datetime | None:
 
 
 def _moves(clock: Clock) -> bool:
-    return bool(np.diff(clock.times_s[~np.isnan(clock.times_s)]).any())
+    return bool(
+        np.fmax.reduce(clock.times_s, initial=-np.inf)
+        > np.fmin.reduce(clock.times_s, initial=np.inf)
+    )
 
 
 def _stated_start(heading: str) -> datetime | None:

@@ -191,7 +191,7 @@ def _readings(
     table = sheet.numbers(triple.columns)
     if not clock.column:
         table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
-    times_s, values = streams.ordered(clock.times_s[: len(table)], table.to_numpy(order="c"))
+    times_s, values = streams.ordered(clock.times_s[: len(table)], table.to_numpy(writable=True))
     if len(times_s) < 2 or times_s[0] == times_s[-1]:
         raise NoTableError(f"{sheet.name} has too few readings in {triple.columns[0]}.")
     return times_s, values

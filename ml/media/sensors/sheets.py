@@ -58,10 +58,10 @@ class Sheet:
     def numbers(self, columns: Sequence[str]) -> pl.DataFrame:
         """Of every row, in single precision. Most files need none of `number`'s slow mending."""
         cells = {str(at): pl.col(name) for at, name in enumerate(columns)}
-        plain = {at: cell.cast(pl.Float64, strict=False) for at, cell in cells.items()}
+        plain = {at: cell.cast(pl.Float32, strict=False) for at, cell in cells.items()}
         odd = pl.any_horizontal(plain[at].is_null() & x.is_not_null() for at, x in cells.items())
         if self.decimal == "." and not self.sample.select(odd.any()).item():
-            quick = self.rows.select(**plain, odd=odd).cast({pl.Float64: pl.Float32})
+            quick = self.rows.select(**plain, odd=odd)
             if not (table := quick.collect(engine="streaming"))["odd"].any():
                 return table.drop("odd")
         mended = {at: self.number(name) for at, name in zip(cells, columns, strict=True)}

@@ -27,19 +27,22 @@ class Stream:
     fault: str = ""  # why its values cannot be used
 
     @cached_property
-    def _is_gap(self) -> NDArray[np.bool_]:
-        steps = np.diff(self.times_s)
-        return steps > max(GAP_S, 5 * float(np.median(steps)) if len(steps) else 0)
+    def _before_gaps(self) -> NDArray[np.intp]:
+        found = np.flatnonzero((steps := np.diff(self.times_s)) > GAP_S)
+        return found[steps[found] > 5 * np.median(steps)] if len(found) else found
 
     @cached_property
     def rate_hz(self) -> float:
-        steps = np.diff(self.times_s)[~self._is_gap]
-        return len(steps) / float(steps.sum()) if steps.any() else 0
+        times_s, ends = self.times_s, self._before_gaps
+        if len(times_s) < 2:
+            return 0
+        whole_s = float((times_s[np.r_[ends, -1]] - times_s[np.r_[0, ends + 1]]).sum())
+        return (len(times_s) - 1 - len(ends)) / whole_s if whole_s else 0
 
     @cached_property
     def recorded(self) -> list[Interval]:
         """The time between its gaps."""
-        ends = np.flatnonzero(self._is_gap)
+        ends = self._before_gaps
         firsts, lasts = self.times_s[np.r_[0, ends + 1]], self.times_s[np.r_[ends, -1]]
         step_s = 1 / self.rate_hz if self.rate_hz else 0
         return list(zip(firsts.tolist(), (lasts + step_s).tolist(), strict=True))
@@ -51,11 +54,12 @@ class Stream:
 
 def ordered(times_s: NDArray[np.float64], values: Readings) -> tuple[NDArray[np.float64], Readings]:
     """Rows may be reversed or repeated, and several may share one coarse time."""
-    if not (is_whole := np.isfinite(times_s) & np.isfinite(values).all(1)).all():
+    if not (np.isfinite(times_s).all() and np.isfinite(values).all()):
+        is_whole = np.isfinite(times_s) & np.isfinite(values).all(1)
         times_s, values = times_s[is_whole], values[is_whole]
-    steps = np.diff(times_s)
-    if (steps > 0).all():
+    if (times_s[1:] > times_s[:-1]).all():
         return times_s, values
+    steps = np.diff(times_s)
     is_coarse = (steps == 0).mean() > 0.6
     if (steps < 0).sum() > (steps > 0).sum():
         times_s, values = times_s[::-1], values[::-1]
@@ -106,8 +110,9 @@ def scaled(stream: Stream) -> Stream:
     if stream.kind == LINEAR or (is_free and stream.kind == ACC):
         return replace(stream, kind=LINEAR, values=stream.values / np.float32(PER_G.get(stated, 1)))
     if fitting:
+        unit, values = fitting[0], stream.values
         return replace(
-            stream, unit=fitting[0], values=stream.values / np.float32(PER_G[fitting[0]])
+            stream, unit=unit, values=values if unit == "g" else values / np.float32(PER_G[unit])
         )
     doubt = f"is given as {UNITS[stated]}, but" if stated else "is not given, and is unclear:"
     return replace(stream, fault=f"The acceleration's unit {doubt} gravity reads {size:.3g}.")
@@ -116,7 +121,8 @@ def scaled(stream: Stream) -> Stream:
 def _alive(stream: Stream) -> Stream:
     """A logger that has no reading writes 0, or -999, on every axis."""
     x, y, z = stream.values.T
-    is_level = (x == y) & (y == z)
+    if not (is_level := (x == y) & (y == z)).any():
+        return stream
     is_again = np.r_[False, is_level[:-1] & (x[:-1] == x[1:])]
     is_dead = is_level & ((x == 0) | (np.abs(x) >= 999) | is_again)
     if not 0 < is_dead.sum() < len(x) - 2:

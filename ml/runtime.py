@@ -31,7 +31,7 @@ Engine = Callable[[Inputs], Outputs]
 
 GPU_BATCH = 16
 _EXPORTING = [sys.executable, "-P", "-m", "ml.exporting"]
-_EXPORT_FORMAT = 4  # raise it when exports change, or a cached one would be used
+_EXPORT_FORMAT = 5  # raise it when exports change, or a cached one would be used
 
 
 class Network(Protocol):

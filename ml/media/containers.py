@@ -30,6 +30,7 @@ def opened(path: Path, wanted: str) -> Iterator[InputContainer]:
     try:
         size = _checked_size(path)
         options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+        options["max_size"] = str(2**17)  # of a WAV file's packets, each of which costs a call
         if size > 2**32:  # a WAV header's 32-bit length has wrapped round
             options["ignore_length"] = "1"
         container = av.open(f"file:{path}", container_options=options)

@@ -17,6 +17,7 @@ CHANNELS, RATES = 7, 96
 STRIDE = 4  # output frames for each column
 
 _BAND_EDGES = (0, 3, 8, 18, 36, 58)  # in bins of 125 Hz
+_BANDS = np.eye(5, dtype=np.float32).repeat(np.diff(_BAND_EDGES), 1)
 _ENVELOPE_HOP = 64
 _BASS_RATE_HZ = 500
 
@@ -31,7 +32,7 @@ def rhythm(samples: Samples) -> NDArray[np.float32]:
     columns = len(samples) // (FRAME * STRIDE)
 
     short = _power(_windows(samples, 2 * _ENVELOPE_HOP, _ENVELOPE_HOP))[:, : _BAND_EDGES[-1]]
-    envelopes = np.sqrt(np.add.reduceat(short, _BAND_EDGES[:-1], axis=1)).T
+    envelopes = np.sqrt(_BANDS @ short.T)
     swings = _windows(envelopes, 256, envelopes.shape[1] // columns)
     swings = swings / (swings.mean(axis=-1, keepdims=True) + 1e-6) - 1
     beats = np.log(_power(swings)[..., 1 : RATES + 1] + 0.3)

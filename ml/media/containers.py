@@ -16,6 +16,8 @@ from ml.media.limits import MAX_BYTES, MAX_DURATION_S, TOO_BIG, TOO_LONG
 
 # Playlists and other formats that refer to further files or addresses are left out on purpose.
 _FORMATS = "aac,aiff,amr,asf,avi,caf,dhav,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav"
+# Each packet costs a call. FFmpeg probes as much of one of these as of 32 of its own.
+_LONG_WAV_BYTES, _LARGE_PACKETS = 2**22, {"max_size": str(2**17), "max_probe_packets": "1"}
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,12 @@ def opened(path: Path, wanted: str) -> Iterator[InputContainer]:
     try:
         size = _checked_size(path)
         options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
-        options["max_size"] = str(2**17)  # of a WAV file's packets, each of which costs a call
         if size > 2**32:  # a WAV header's 32-bit length has wrapped round
             options["ignore_length"] = "1"
         container = av.open(f"file:{path}", container_options=options)
+        if size > _LONG_WAV_BYTES and container.format.name == "wav":
+            container.close()
+            container = av.open(f"file:{path}", container_options=options | _LARGE_PACKETS)
     except av.FFmpegError as error:
         raise BadInputError(_why_unreadable(path, wanted)) from error
     except OSError as error:

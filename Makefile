@@ -11,7 +11,7 @@ TOUCHING := $(addprefix tests/apps/,files jobs live retention recordings alerts/
 unexport PYTHONDONTWRITEBYTECODE
 DATA ?= $(or $(SITEPORTAL_TEST_DATA),../shared/data)
 
-.PHONY: run test pytest slow-tests cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching profile tenfold starts
+.PHONY: run test pytest slow-tests cluster-tests lint install browser servers mqtt-broker faults contract fuzz hostile soak cameras soak-cameras load million many-alerts walls scans shifts starter starter-excavation starter-tools starter-motion motion-table ablations demo-inputs crawl quantised teaching profile tenfold starts gpu
 
 run: .venv/installed  ## Start the portal. Pass options as in: make run ARGS=--lan
 	@exec $(BIN)/siteportal up $(ARGS)
@@ -117,6 +117,9 @@ starts: .venv/installed-dev  ## The command and the portal, as new processes
 
 tenfold: .venv/installed  ## What ten times the input costs
 	$(BIN)/python -m benchmarks.tenfold
+
+gpu: .venv/installed  ## The table in docs/gpu.md
+	$(BIN)/python -m benchmarks.gpu
 
 quantised: .venv/installed  ## What 8-bit integers cost the sound model
 	$(BIN)/python benchmarks/quantised_sound.py $(DATA)/sound/clips

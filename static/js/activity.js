@@ -13,10 +13,6 @@ const clock = clockIn(section.dataset.zone);
 const panel = spanPanel(document.getElementById("span"), { url: section.dataset.spans, clock, onChange: redraw });
 // With no start and end in it, the chart follows the latest recording.
 const query = new URLSearchParams(location.search);
-// Plotly is slow to load, so it comes after this script, and the server works meanwhile.
-const hasPlotly = new Promise((resolve, reject) =>
-  Object.assign(document.getElementById("plotly"), { onload: resolve, onerror: () => reject(new Error("reload the page.")) }),
-);
 let timeline;
 let isLoading = false;
 let isStale = false;
@@ -38,8 +34,8 @@ async function load() {
   try {
     const [observed, plan] = [section.dataset.timeline, section.dataset.plan].map((url) => call("GET", `${url}?${query}`));
     // A slow plan does not hold up the first sight of the chart.
-    if (!timeline && !(await Promise.race([plan, Promise.all([observed, hasPlotly]).then(() => new Promise((resolve) => setTimeout(resolve, 100)))]))) await present(await observed);
-    const [fetched, planned] = await Promise.all([observed, plan, hasPlotly]);
+    if (!timeline && !(await Promise.race([plan, observed.then(() => new Promise((resolve) => setTimeout(resolve, 100)))]))) await present(await observed);
+    const [fetched, planned] = await Promise.all([observed, plan]);
     isStale ||= isDragging;
     if (!isDragging) await present(withPlan(fetched, planned));
   } catch (error) {

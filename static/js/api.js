@@ -15,9 +15,10 @@ export async function call(method, url, { json, token, headers, ...options } = {
     method,
     body: json && JSON.stringify(json),
     ...options,
+    // A plain GET has no header of ours, or it would not match what the page has preloaded.
     headers: {
-      "Content-Type": json ? "application/json" : "application/octet-stream",
-      ...(token ? { Authorization: `Bearer ${token}` } : { "X-CSRFToken": csrfToken }),
+      ...(method !== "GET" && { "Content-Type": json ? "application/json" : "application/octet-stream", "X-CSRFToken": csrfToken }),
+      ...(token && { Authorization: `Bearer ${token}` }),
       ...headers,
     },
   });

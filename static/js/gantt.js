@@ -1,5 +1,5 @@
 // Draws a timeline with Plotly. The axis is plain Unix seconds, because Plotly knows no time zones.
-import { stacked } from "./task-strips.js";
+import { fitted, stacked } from "./task-strips.js";
 
 const isTouch = matchMedia("(pointer: coarse)").matches;
 const ROW_PX = isTouch ? 44 : 30;
@@ -14,7 +14,8 @@ const colour = (label) => token(`activity-${label}`) || token("activity");
 const spoken = (label) => label[0].toUpperCase() + label.slice(1).replaceAll("_", " ");
 // Plotly reads tags in any text that it is given.
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const font = (px, weight = 400) => `${weight} ${px}px ${token("font")}`;
+const cut = (text, roomPx, its = font(12)) => asText(fitted(text, roomPx, its));
 
 /** Horizontal bars from items with `from`, `to`, `y` and `thick`. */
 function bars(items, more) {
@@ -36,7 +37,7 @@ function lay(lanes, range, pxPerS) {
   return lanes.map((lane) => {
     const top = y++;
     const rows = lane.rows.map((row) => {
-      const { bands, strips } = stacked(row.planned ?? [], range, pxPerS, `${NAME_PX}px ${token("font")}`);
+      const { bands, strips } = stacked(row.planned ?? [], range, pxPerS, font(NAME_PX));
       y += strips * STRIP + 1;
       return { ...row, bands, strips, y: y - 1 };
     });
@@ -50,7 +51,7 @@ function activityBars(lanes, leastS, selected, clock) {
       row.bars.map((bar) => {
         const pad = Math.max(0, leastS - (bar.end_ts - bar.start_ts)) / 2;
         const place = { from: bar.start_ts - pad, to: bar.end_ts + pad, y: row.y };
-        return { ...bar, ...place, label: row.label, thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
+        return { ...bar, ...place, label: row.label, isUnplanned: row.unplanned?.some(([from, to]) => from < bar.end_ts && bar.start_ts < to), thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
       }),
     ),
   );
@@ -61,7 +62,7 @@ function activityBars(lanes, leastS, selected, clock) {
     name: "activity",
     customdata: items.map(({ span, start_ts, end_ts }) => ({ span, start_ts, end_ts })),
     hoverinfo: "text",
-    hovertext: items.map((i) => `${asText(spoken(i.label))}<br>${clock.seconds(i.start_ts)} to ${clock.seconds(i.end_ts)}<br>${note(i)}`),
+    hovertext: items.map((i) => `${asText(spoken(i.label))}<br>${clock.seconds(i.start_ts)} to ${clock.seconds(i.end_ts)}<br>${note(i)}${i.isUnplanned ? "<br>Work outside the plan" : ""}`),
     marker: {
       cornerradius: 2,
       color: items.map((item) => (isRejected(item) ? "rgba(0,0,0,0)" : colour(item.label))),
@@ -75,10 +76,9 @@ function activityBars(lanes, leastS, selected, clock) {
 }
 
 /** Only a task in the lowest strip reaches down behind the bars. */
-function bandsOf(rows, leastS) {
+function bandsOf(rows) {
   return rows.flatMap((row) =>
     row.bands.map((band) => {
-      if (band.isBare) return { ...band, from: band.from - leastS, to: band.to + leastS, y: row.y, thick: 0.92 };
       const above = row.strips ? STRIP : 0;
       const nameY = row.y - 0.46 - (band.strip + 0.5) * STRIP;
       return { ...band, nameY, ...(band.strip ? { y: nameY, thick: STRIP } : { y: row.y - above / 2, thick: 0.92 + above }) };
@@ -90,12 +90,19 @@ function planBars(items) {
   return bars(items, {
     name: "plan",
     hoverinfo: "text",
-    hovertext: items.map((item) => [cut(item.name, 80), item.state, ...item.says.split(/(?<=\.) /)].filter(Boolean).map(asText).join("<br>")),
+    hovertext: items.map((item) => [cut(item.name, 480), item.state, ...item.says.split(/(?<=\.) /)].filter(Boolean).join("<br>")),
     marker: {
-      color: items.map((item) => (item.isBare || item.isUnseen ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
+      color: items.map((item) => (item.isUnseen ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
       line: { color: items.map((item) => token(item.isOff ? "warn" : "accent")), width: 1 },
     },
   });
+}
+
+/** Frames round the work that no task has. One path is far quicker than a bar for each. */
+function frames(rows, leastS) {
+  const box = (y) => ([from, to]) => `M${from - leastS},${y - 0.46}H${to + leastS}V${y + 0.46}H${from - leastS}Z`;
+  const path = rows.flatMap((row) => row.unplanned?.map(box(row.y)) ?? []).join("");
+  return { type: "path", path, visible: Boolean(path), layer: "between", line: { color: token("warn"), width: 1 } };
 }
 
 function taskNames(bands, [start]) {
@@ -120,11 +127,10 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
   const rows = (lanes.at(-1)?.bottom ?? 0) + 1;
   const ticks = clock.ticks(...range, Math.max(3, plotPx / 80));
   const leastS = (LEAST_BAR_PX * (range[1] - range[0])) / plotPx;
-  const letters = isNarrow ? 11 : 18;
   const gaps = lanes.flatMap(({ unrecorded, top, bottom }) =>
     unrecorded.map(([from, to]) => ({ from, to, y: (top + bottom) / 2, thick: bottom - top + 1 })),
   );
-  const bands = bandsOf(everyRow, leastS);
+  const bands = bandsOf(everyRow);
   gaps.push(...bands.filter((band) => band.isUnseen)); // its lane may have been observed by another sense
   const evenings = timeline.out_of_hours.map(([from, to]) => ({ from, to, y: (rows - 1) / 2, thick: rows }));
   const hatching = { shape: "/", fgcolor: token("hatch"), bgcolor: "rgba(0,0,0,0)", size: 7, solidity: 0.18, fgopacity: 1 };
@@ -153,11 +159,11 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
       plot_bgcolor: "rgba(0,0,0,0)",
       font: { family: token("font"), color: token("text"), size: 12 },
       annotations: lanes.map((lane) => ({
-        text: asText(cut(lane.name, 40)),
+        text: cut(lane.name, 300, font(13, 700)),
         font: { weight: 700, size: 13 },
         ...{ xref: "paper", x: 0, xanchor: "left", xshift: -labelsPx, y: lane.top, showarrow: false },
       })),
-      shapes: [...lanes.map((lane) => rule(lane.top - 0.5)), rule(rows - 0.5)],
+      shapes: [...lanes.map((lane) => rule(lane.top - 0.5)), rule(rows - 0.5), frames(everyRow, leastS)],
       xaxis: {
         type: "linear",
         range,
@@ -173,8 +179,9 @@ export function draw(element, timeline, { clock, selected, isMarking }) {
       yaxis: {
         range: [rows - 0.5, -0.5],
         tickvals: everyRow.map((row) => row.y),
-        ticktext: everyRow.map((row) => asText(cut(spoken(row.label), letters))),
+        ticktext: everyRow.map((row) => cut(spoken(row.label), labelsPx - 10)),
         ticklabelstandoff: 8,
+        ticklabeloverflow: "allow", // or each is measured
         fixedrange: true,
         showgrid: false,
         zeroline: false,

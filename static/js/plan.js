@@ -26,8 +26,7 @@ export function withPlan(timeline, { tasks, unplanned, left_out }) {
     for (const label of task.activities) for (const lane of lanesFor(timeline.lanes, task.area, label)) rowIn(lane, label).planned.push(band);
   }
   for (const { area, label, stretches } of unplanned) {
-    const bands = stretches.map(([from, to]) => ({ from, to, isOff: true, isBare: true, name: "Outside the plan", says: "" }));
-    for (const lane of timeline.lanes.filter((each) => each.area === area && !each.is_worn && each.rows.some((row) => row.label === label))) rowIn(lane, label).planned.push(...bands);
+    for (const lane of timeline.lanes.filter((each) => each.area === area && !each.is_worn && each.rows.some((row) => row.label === label))) rowIn(lane, label).unplanned = stretches;
   }
   return { ...timeline, hasPlan: tasks.length + unplanned.length > 0, aside: left_out ? `. The last ${left_out} planned tasks are not drawn: zoom in.` : "" };
 }

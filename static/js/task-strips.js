@@ -6,7 +6,8 @@ const [PADDING_PX, LEAST_PX, STATE_AFTER_PX] = [8, 30, 90];
 const pen = new OffscreenCanvas(1, 1).getContext("2d");
 const width = (text) => pen.measureText(text).width;
 
-function fitted(text, roomPx) {
+export function fitted(text, roomPx, font = pen.font) {
+  pen.font = font;
   if (width(text) <= roomPx) return text;
   const letters = [...text].slice(0, roomPx / 2);
   while (letters.length && width(`${letters.join("")}…`) > roomPx) letters.pop();
@@ -25,7 +26,6 @@ export function stacked(planned, [start, end], pxPerS, font) {
   pen.font = font;
   const ends = [];
   const bands = planned.map((band) => {
-    if (band.isBare) return band;
     const strip = [...ends, -Infinity].findIndex((ts) => ts <= band.from);
     if (strip === MOST_STRIPS) return { ...band, strip: 0 };
     ends[strip] = band.to;

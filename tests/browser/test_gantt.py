@@ -153,6 +153,21 @@ def test_tasks_are_named_apart_on_the_chart_and_one_for_the_whole_site_is_in_eve
     assert inner["width"] < page.locator("#gantt .nsewdrag").bounding_box()["width"] / 4
 
 
+def test_work_outside_the_plan_is_framed_and_the_page_fetches_its_chart_once(page, site):
+    site.finished(site.upload(WAV))
+    window = {"start": "2026-06-01T13:00", "end": "2026-06-01T17:00"}
+    site.post("tasks/", json={"name": "Slab", "activities": ["jackhammer"], **window})
+    page.goto(site.pages + "activity/?label=jackhammer")
+    expect(page.locator(BARS)).to_have_count(2)
+    frames = page.locator("#gantt .shapelayer path[d*=Z]").bounding_box()
+    bar = page.locator(BARS).first.bounding_box()
+    assert 0 < bar["x"] - frames["x"] < 10 and 0 < bar["y"] - frames["y"] < 10
+    page.mouse.move(bar["x"] + 20, bar["y"] + 8)
+    expect(page.locator("#gantt .hoverlayer")).to_contain_text("Work outside the plan")
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
+    assert sum("/timeline/" in url for url in fetched) == 1
+
+
 def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, site, tmp_path):
     path, offsets = tmp_path / "day.wav", []
     path.write_bytes(sounds.wav(np.tile(sounds.site(), 14)))  # three chunks

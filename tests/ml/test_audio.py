@@ -2,10 +2,11 @@ import struct
 
 import numpy as np
 import pytest
+import soundfile
 
 from ml import cards
 from ml.errors import BadInputError
-from ml.media import audio
+from ml.media import audio, containers
 from ml.sound import analyse
 from tests import sounds
 
@@ -61,6 +62,14 @@ def test_a_recorder_that_could_not_know_the_length_is_no_cut_off_file(tmp_path):
         sounds.wav(SITE, format="MP3").replace(b"Xing", bytes(4), 1)
     )
     assert len(audio.read(tmp_path / "bare.mp3")) == pytest.approx(len(SITE), abs=3200)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "IMA_ADPCM"])
+def test_a_long_wav_files_large_packets_give_the_same_samples(tmp_path, subtype, monkeypatch):
+    soundfile.write(tmp_path / "a.wav", SITE[:200_003], 22_050, subtype)
+    small = audio.read(tmp_path / "a.wav")
+    monkeypatch.setattr(containers, "_LONG_WAV_BYTES", 0)
+    np.testing.assert_allclose(audio.read(tmp_path / "a.wav"), small, atol=1e-6)
 
 
 def test_a_channel_wired_backwards_does_not_cancel_the_other(tmp_path):

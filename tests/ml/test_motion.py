@@ -4,10 +4,13 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 from scipy.spatial.transform import Rotation
 
 from ml import cards
+from ml.media.sensors.streams import Stream
+from ml.motion import features, network, recognising, signals
 from siteportal import cli
 from tests import wrists
 
@@ -59,6 +62,31 @@ def test_work_is_found_between_frequent_dropouts_but_not_in_them(analysed):
     assert edges(analysed(table[table[:, 0] % 5 < 4])) == [
         ("walk", at, at + 4) for at in (0, 5, 10)
     ]
+
+
+def test_sparing_windows_saves_work_and_changes_no_span(analysed, monkeypatch):
+    table, counts = wrists.rows([("walk", 90), ("overhead", 12), ("walk", 60)]), []
+    of = features.of
+    monkeypatch.setattr(features, "of", lambda x, *rest: counts.append(len(x)) or of(x, *rest))
+    sparing, heard = edges(analysed(table)), sum(counts)
+    monkeypatch.setattr(recognising, "_SURE_OF_BOTH", 2)
+    assert sparing == edges(analysed(table)) and "overhead" in [label for label, *_ in sparing]
+    assert heard < 0.75 * (sum(counts) - heard)
+
+
+@pytest.mark.parametrize("kind", ["workernext", "cnn", "lstm"])
+def test_pooling_first_gives_the_same_answers(kind):
+    plain = network.Network(kind, signals.Spec([["wrist", "acc"]], 25, 5, 2), 3).eval()
+    windows = torch.randn(2, 125, 8, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(network.pooled_first(plain)(windows), plain(windows))
+
+
+def test_resampling_in_parts_leaves_no_seam(monkeypatch):
+    table = np.delete(wrists.rows([("walk", 20)], 100), np.s_[700:900], 0)
+    stream = Stream("acc", "wrist", table[:, 0], table[:, 1:].astype(np.float32))
+    whole = signals.resampled([stream], 20).values
+    monkeypatch.setattr(signals, "_IN_CACHE", 7)
+    np.testing.assert_allclose(signals.resampled([stream], 20).values, whole, atol=1e-6)
 
 
 def test_a_fall_is_seen_only_by_a_device_that_can(analysed):

@@ -11,32 +11,29 @@ from ml.simulate import sounds
 from ml.sound import features
 from ml.sound.network import Crnn
 
-# Its large layers, each with the share of its largest input that is kept: finer steps gain more
-# than is lost by clipping so few. The last layer's input has too wide a range.
-_LARGE = {2: 0.55, 3: 0.55, 5: 1}
+_LARGE = (2, 3, 5)  # of its layers. The last one's input has too wide a range
 _MOST_WEIGHT = 63  # with a bit to spare: AVX2 adds each pair of products in 16 bits
-_STRETCH, _DAMPING, _SAMPLED = 0.65, 0.1, 5
+_KEPT = 0.75  # of the largest input: finer steps gain more than is lost by clipping so few
 _LEVELS_DB = (-70, -45, -25, -8)
 
 
 class _Convolution(nn.Module):
-    def __init__(self, weight: Tensor, usual: Tensor, kept: float) -> None:
-        """`usual` is input that it may get. Its faint channels are stretched, but only part way,
+    def __init__(self, weight: Tensor, usual: Tensor) -> None:
+        """`usual` is input that it may get. Its faint channels are stretched, but only half way,
         since their weights shrink to match."""
         super().__init__()
         ends = torch.stack([usual.amin((0, 2, 3)), usual.amax((0, 2, 3))])[..., None, None]
         reach, weighs = ends.abs().amax((0, 2, 3)), weight.abs().amax((0, 2, 3))
-        shrink = (reach**_STRETCH / weighs ** (1 - _STRETCH)).clamp(min=1e-6)[:, None, None]
+        shrink = (reach / weighs).sqrt().clamp(min=1e-6)[:, None, None]
         least, most = (float(each) for each in (ends / shrink).aminmax())
-        least, most = min(least, 0), max(most * kept, 1e-6)
+        least, most = min(least, 0), max(most * _KEPT, 1e-6)
         self.step = (most - least) / 255
         self.zero = round(-least / self.step)
-        self.stretch, weight = nn.Buffer(1 / shrink), weight * shrink
-        self.steps = nn.Buffer(weight.abs().amax((1, 2, 3)) / _MOST_WEIGHT)
+        self.stretch, self.weight = nn.Buffer(1 / shrink), nn.Buffer(weight * shrink)
+        self.steps = nn.Buffer(self.weight.abs().amax((1, 2, 3)) / _MOST_WEIGHT)
         self.zeros = nn.Buffer(torch.zeros(len(weight), dtype=torch.int32))
-        patches = (nn.functional.unfold(x / shrink, 3, padding=1).T[::_SAMPLED] for x in usual)
-        self.weight = nn.Buffer(_on_grid(weight, self.steps, seen := torch.cat(list(patches))))
-        self.bias = nn.Buffer((weight - self.weight).flatten(1) @ seen.mean(0))
+        lost = self.weight - self._rounded()
+        self.bias = nn.Buffer((lost * usual.mean((0, 2, 3))[:, None, None] / shrink).sum((1, 2, 3)))
 
     def _rounded(self) -> Tensor:
         return torch.fake_quantize_per_channel_affine(
@@ -46,20 +43,6 @@ class _Convolution(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = torch.fake_quantize_per_tensor_affine(x * self.stretch, self.step, self.zero, 0, 255)
         return nn.functional.conv2d(x, self._rounded(), self.bias, padding=1)
-
-
-def _on_grid(weight: Tensor, steps: Tensor, patches: Tensor) -> Tensor:
-    """Rounds one input's weights at a time. Those still to come make up for the error, as far as
-    their inputs move with that one: GPTQ, by Frantar and others."""
-    together = patches.T.cov()
-    together.diagonal().add_(_DAMPING * together.diagonal().mean() + 1e-12)
-    shares = torch.linalg.cholesky(torch.linalg.inv(together.double()), upper=True).float()
-    left = (weight.flatten(1) / steps[:, None]).T.contiguous()
-    for at, row in enumerate(left):
-        rounded = row.round().clamp(-_MOST_WEIGHT, _MOST_WEIGHT)
-        left[at + 1 :].addr_(shares[at, at + 1 :] / shares[at, at], rounded - row)
-        left[at] = rounded
-    return (left.T * steps[:, None]).reshape(weight.shape)
 
 
 @torch.no_grad()
@@ -74,10 +57,10 @@ def quantised(trained: Crnn) -> Crnn:
     )
     spectra = (torch.from_numpy(features.power_spectra(each))[None] for each in heard)
     # One at a time, since the first layer's output for them all takes 150 MB.
-    first = nn.Sequential(*layers[: min(_LARGE)])
+    first = nn.Sequential(*layers[: _LARGE[0]])
     x = torch.cat([first(network.levels(each @ network.mel)) for each in spectra])
-    for at, layer in enumerate(layers[len(first) :], len(first)):
+    for at, layer in enumerate(layers[_LARGE[0] :], _LARGE[0]):
         given, x = x, torch.cat([layer(one) for one in x.split(1)])
         if at in _LARGE:
-            layer[1] = _Convolution(layer[1].weight, layer[0](given), _LARGE[at])
+            layer[1] = _Convolution(layer[1].weight, layer[0](given))
     return network

@@ -26,6 +26,14 @@ FIRST_TS, SHIFT_S, TRIES = 1_780_300_800, 10 * 3600, 20
 FIRST_DAY = date(2026, 6, 1)
 RANGES_S = {"hour": 3600, "day": 86_400, "month": DAYS * 86_400}
 RANGED = ("timeline/", "totals/", "spans/", "activity/details/", "plan/")
+IS_DRAWN = "() => document.querySelectorAll('#gantt .bartext').length > 50 && performance.now()"
+PRESS_MONTH = """() => (document.querySelector('[data-days="31"]').click(), performance.now())"""
+ARRIVALS = """() => {
+    const [page] = performance.getEntriesByType("navigation");
+    const data = performance.getEntriesByType("resource").filter((x) => x.name.includes("/api/"));
+    const ends = data.slice(0, 2).map((x) => x.responseEnd);
+    return [page.responseEnd, Math.max(...ends), page.domContentLoadedEventStart];
+}"""
 
 
 def fill() -> None:
@@ -114,12 +122,15 @@ def test_a_million_spans(tmp_path: Path) -> None:
             what = ("API " if "/api/" in url else "page ") + url.partition("/site/")[2]
             print(f"{p95:.0f}\t{first_ms:.0f}\t{status}\t{what} {name}")
 
-        print("From asking for the page to a month's chart, visit by visit:")
-        print(*charts_s(portal, site, tmp_path / "profile"), flush=True)
+        print("A month's chart with its plan, visit by visit. In s, from asking for the page:")
+        print("page\tdata\tPlotly\tdrawn\tand from pressing Month, on a day's chart")
+        for moments in charts_s(portal, site, tmp_path / "profile"):
+            print(*(f"{each:.2f}" for each in moments), sep="\t", flush=True)
         day, month = FIRST_DAY + timedelta(9), RANGES_S["month"]
         for url in (
             site.pages,
             f"{site.pages}daily/?day={day}",
+            f"{site.pages}activity/details/?start={FIRST_TS}&end={FIRST_TS + month}",
             f"{site.base_url}plan/?start={FIRST_TS}&end={FIRST_TS + month}",
         ):
             in_django(tmp_path, "profile", url.removeprefix(portal.url))
@@ -131,19 +142,21 @@ def in_django(folder: Path, *call: str) -> None:
     subprocess.run([sys.executable, "-m", "benchmarks.million_spans", *call], env=env, check=True)
 
 
-def charts_s(portal: Portal, site: Any, folder: Path) -> Iterator[float]:
+def charts_s(portal: Portal, site: Any, folder: Path) -> Iterator[list[float]]:
     """In a profile on disk, as people have, where the browser keeps the scripts it has compiled."""
     month = f"start={FIRST_TS}&end={FIRST_TS + RANGES_S['month']}"
     with sync_playwright() as playwright:
         context = playwright.chromium.launch_persistent_context(folder, executable_path=chromium())
         context.add_cookies(portal.browser_cookies())
         page = context.new_page()
-        for _ in range(6):
+        for _ in range(9):
             page.goto(f"{site.pages}activity/?{month}", wait_until="commit")
-            drawn = page.wait_for_function(
-                "() => document.querySelector('#gantt .point') && performance.now()"
-            )
-            yield round(drawn.json_value() / 1000, 2)
+            drawn = page.wait_for_function(IS_DRAWN).json_value()
+            page.get_by_role("button", name="Day", exact=True).click()
+            time.sleep(2)
+            pressed = page.evaluate(PRESS_MONTH)
+            again = page.wait_for_function(IS_DRAWN).json_value() - pressed
+            yield [ms / 1000 for ms in (*page.evaluate(ARRIVALS), drawn, again)]
             page.goto("about:blank")
             time.sleep(1)
 

@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable
 from itertools import groupby
 from operator import itemgetter
+from threading import Lock
 from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+from cachetools import LRUCache, cached
 from django.db.models import F
 from numpy.typing import NDArray
 
@@ -41,14 +43,17 @@ def in_view[Key: Hashable](
     view: View, key: Callable[[Source], Key], only: Container[str] | None = None
 ) -> dict[tuple[Key, str], Packed]:
     """What `view.spans()` finds, by a key of its recording and by label."""
-    parts = defaultdict(list)
+    parts = defaultdict[tuple[Key, str], dict[tuple[int, UUID], Packed]](dict)
     sources = _sources(view)
     for source, by_label in zip(sources, _kept.of([each[:2] for each in sources]), strict=True):
         its = key(source)
         for label, spans in by_label.items():
             if view.label in ("", label) and (only is None or label in only):
-                parts[its, label].append(spans)
-    found = {name: _within(view, np.concatenate(some, 1)) for name, some in parts.items()}
+                parts[its, label][source[:2]] = spans
+    found = {
+        name: touching(_together(name[1], some)[0], view.start_ts, view.end_ts)
+        for name, some in parts.items()
+    }
     return {name: spans for name, spans in found.items() if spans.size}
 
 
@@ -61,8 +66,18 @@ def by_start(spans: Packed) -> Packed:
     return spans if is_sorted else spans.take(spans[0].argsort(kind="stable"), 1)
 
 
-def _within(view: View, spans: Packed) -> Packed:
-    return by_start(_only(spans, (spans[0] < view.end_ts) & (spans[1] > view.start_ts)))
+@cached(LRUCache(_MOST_BYTES // 2, itemgetter(1)), lambda label, parts: (label, *parts), Lock())
+def _together(label: str, parts: dict[tuple[int, UUID], Packed]) -> tuple[Packed, int]:
+    """Kept too, with its size, since a chart, its plan and its totals want the same recordings."""
+    spans = by_start(np.concatenate(list(parts.values()), 1))
+    spans.flags.writeable = False
+    return spans, spans.nbytes + _BYTES_A_LABEL * len(parts)
+
+
+def touching(spans: Packed, start_ts: float, end_ts: float) -> Packed:
+    """Of those in order of start."""
+    begun = spans[:, : spans[0].searchsorted(end_ts)]
+    return _only(begun, begun[1] > start_ts)
 
 
 def _only(spans: Packed, is_kept: NDArray[np.bool_]) -> Packed:

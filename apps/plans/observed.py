@@ -89,8 +89,9 @@ def length_s(found: np.ndarray) -> float:
 
 
 def within(found: Iterable[np.ndarray], windows: Sequence[Interval]) -> np.ndarray:
-    parts = (x.compress((x[0] < b) & (x[1] > a), 1).clip(a, b) for x in found for a, b in windows)
-    return np.concatenate([np.zeros((2, 0)), *parts], 1)
+    ordered = map(packed.by_start, found)
+    parts = [packed.touching(x, *each).clip(*each) for x in ordered for each in windows]
+    return parts[0] if len(parts) == 1 else np.concatenate([np.zeros((2, 0)), *parts], 1)
 
 
 def listed(found: np.ndarray) -> list[Interval]:

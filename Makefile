@@ -118,7 +118,7 @@ starts: .venv/installed-dev  ## The command and the portal, as new processes
 tenfold: .venv/installed  ## What ten times the input costs
 	$(BIN)/python -m benchmarks.tenfold
 
-gpu: .venv/installed  ## The table in docs/gpu.md
+gpu: .venv/installed  ## Each network's speed, memory and error on a GPU
 	$(BIN)/python -m benchmarks.gpu
 
 quantised: .venv/installed  ## What 8-bit integers cost the sound model

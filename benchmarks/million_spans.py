@@ -23,7 +23,7 @@ from tests.running import Portal
 
 SPANS, AREAS, DAYS = int(os.environ.get("SPANS", 1_000_000)), 4, 30
 FIRST_TS, SHIFT_S, TRIES = 1_780_300_800, 10 * 3600, 20
-FIRST_DAY = date(2026, 6, 1)
+FIRST_DAY, EXAMPLES = date(2026, 6, 1), 2000
 RANGES_S = {"hour": 3600, "day": 86_400, "month": DAYS * 86_400}
 RANGED = ("timeline/", "totals/", "spans/", "activity/details/", "plan/")
 IS_DRAWN = "() => document.querySelectorAll('#gantt .bartext').length > 50 && performance.now()"
@@ -43,6 +43,7 @@ def fill() -> None:
     from apps.projects.tenancy import inside
     from apps.recordings import senses
     from apps.recordings.models import Coverage, Recording
+    from apps.teaching.models import Example
 
     rng, each = np.random.default_rng(), -(-SPANS // (AREAS * DAYS))
     insert = """INSERT INTO recordings_span (project_id, recording_id, label, start_ts, end_ts,
@@ -63,6 +64,12 @@ def fill() -> None:
                 )
                 rows = zip(*(column.tolist() for column in found), strict=True)
                 connection.cursor().executemany(insert, [(project.pk, day.pk, *x) for x in rows])
+        marks = [{"label": "drilling", "start_s": 1, "end_s": 4}]
+        taught = {"sense": "sound", "state": "labelled", "is_ready": True, "marks": marks}
+        Example.objects.bulk_create(
+            Example(project=project, recording=day, name="clip", group=f"{n % 20}", **taught)
+            for n in range(EXAMPLES)
+        )
 
 
 def profile(path: str) -> None:

@@ -23,7 +23,7 @@ from apps.projects.models import Project
 from apps.projects.services import audit
 from apps.recordings import senses
 from apps.recordings.models import MOTION, SOUND, STEPS
-from apps.teaching.models import Example
+from apps.teaching.models import Example, labels_in
 from ml import datasets, tables
 from ml.datasets import BACKGROUND
 from ml.excavation.classes import LABELS as CAMERA_LABELS
@@ -73,7 +73,7 @@ def labels(sense: str) -> list[str]:
     known = model.card.labels + model.card.needs_teaching if model else []
     known += senses.labels(STEPS) if sense == STEPS else []
     named = Example.objects.filter(sense=sense).exclude(state=Example.State.SKIPPED)
-    used = (label for each in named.only("tags", "marks") for label in each.labels)
+    used = (x for said in named.order_by().values_list("tags", "marks") for x in labels_in(*said))
     return sorted({*known, *used})
 
 

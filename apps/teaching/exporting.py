@@ -15,9 +15,9 @@ Member = tuple[str, Iterable[bytes]]
 _LEAST_S = 0.5  # of unmarked time, or it is only the edge of a mark
 
 
-def usable(rows: QuerySet[Example], sense: str) -> list[Example]:
+def usable(rows: QuerySet[Example], sense: str) -> QuerySet[Example]:
     rows = rows.filter(sense=sense, state=Example.State.LABELLED, is_ready=True).order_by("pk")
-    return list(rows.prefetch_related("project", "recording").defer("suggestions", "likeness"))
+    return rows.prefetch_related("project", "recording").defer("suggestions", "likeness")
 
 
 def members(

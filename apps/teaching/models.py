@@ -1,6 +1,7 @@
 """Examples to learn from, the files that bring them, and runs of training."""
 
 import uuid
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -12,6 +13,10 @@ from apps.projects.models import InProject
 from apps.recordings.models import Recording, SiteModel
 from apps.teaching.subjects import CHOICES, SUBJECTS, Subject
 from ml.datasets import BACKGROUND
+
+
+def labels_in(tags: list[str], marks: list[dict[str, Any]] | None) -> set[str]:
+    return {*tags, *(mark["label"] for mark in marks or ())} - {BACKGROUND}
 
 
 class Example(InProject):
@@ -96,7 +101,7 @@ class Example(InProject):
 
     @property
     def labels(self) -> list[str]:
-        return sorted({*self.tags, *(mark["label"] for mark in self.marks or ())} - {BACKGROUND})
+        return sorted(labels_in(self.tags, self.marks))
 
     def ask(self, reason: str, doubt: float = 0) -> None:
         """`doubt`, from 0 to 1, orders those that have the same reason."""

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from django.template.defaultfilters import pluralize
 
@@ -17,6 +18,7 @@ from ml.cards import Model
 from ml.datasets import BACKGROUND
 
 _HELD_SHARE = 0.25
+_COUNTED_IN_CLIPS = ["marks", "tags", "is_complete", "duration_s"]
 
 
 @dataclass(frozen=True)
@@ -119,10 +121,12 @@ class Plan:
         return sorted({label for label, *_ in exporting.labelled(example)})
 
 
-def plan(sense: str) -> Plan:
-    return Plan(
-        SUBJECTS[sense], senses.in_use(sense), exporting.usable(Example.objects.all(), sense)
-    )
+def plan(sense: str, is_to_train: bool = False) -> Plan:
+    """Unless it is to train, it reads only the fields that are counted, as named tuples."""
+    rows = exporting.usable(Example.objects.all(), sense)
+    counted = ["marks", "seen"] if SUBJECTS[sense].is_boxed else _COUNTED_IN_CLIPS
+    examples: Any = rows if is_to_train else rows.values_list("group", *counted, named=True)
+    return Plan(SUBJECTS[sense], senses.in_use(sense), list(examples))
 
 
 def spoken(label: str) -> str:

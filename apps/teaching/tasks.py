@@ -137,7 +137,7 @@ def import_parcel(lease: Lease, parcel_id: int) -> None:
 
 def train(lease: Lease, training_id: int) -> None:
     training = Training.objects.get(pk=training_id)
-    plan = planning.plan(training.sense)
+    plan = planning.plan(training.sense, is_to_train=True)
     if training.model_id:
         return
     if plan.obstacle:

@@ -53,7 +53,7 @@ def impacts(stream: Stream) -> Impacts:
             unrests = [_unrest(_part(values, at, a, a + 1.5)) for a in (1, 2, 4, 7)]
             if len(at := at[np.min(unrests, 0) < _STILL_G]):
                 times_s.append((start + at) / RATE_HZ)
-                measures.append(_measured(values, size, at))
+                measures.append(_measured(values, size, at).astype(float))
     return Impacts(np.concatenate(times_s), np.concatenate(measures))
 
 

@@ -134,7 +134,7 @@ class Examples(ListModelMixin, RetrieveModelMixin, DestroyModelMixin, TenantView
     def zip(self, request: Any, **_: Any) -> HttpResponseBase:
         """A sense's labelled examples, as a data set for `siteportal train`."""
         subject = SUBJECTS[validated(SenseQuery, request.query_params)["sense"]]
-        chosen = exporting.usable(self.get_queryset(), subject.key)
+        chosen = list(exporting.usable(self.get_queryset(), subject.key))
         members = list(exporting.members(subject, chosen))
         for each in chosen:
             examples.note_look(request, each)

@@ -14,19 +14,22 @@ from torch import Tensor, nn
 
 # Only PyTorch's allocator for CUDA has a class of error for this. cuBLAS and cuDNN have their own.
 _NO_MEMORY = re.compile(r"out of memory|ALLOC(ATION)?_FAILED|can't allocate memory")
+_TURN = threading.Lock()  # cuDNN's flags are the process's, and so is the GPU's memory
 
 
 class Engine:
     def __init__(self, network: nn.Module, is_half: bool, device: str = "cuda") -> None:
-        """It runs a copy of the network. Callers take turns, so only one batch holds memory."""
-        torch.backends.cudnn.allow_tf32 = False  # or a finding would depend on the worker's card
+        """It runs a copy of the network."""
         self._network = copy.deepcopy(network).to(device).eval()
-        self._device, self._is_half, self._turn = device, is_half, threading.Lock()
+        self._device, self._is_half = device, is_half
 
     def __call__(self, inputs: Sequence[NDArray[Any]]) -> Sequence[NDArray[np.float32]]:
         precision = torch.autocast(self._device, torch.float16, self._is_half)
+        # cuDNN takes seconds to plan for each new size of picture, and a camera's windows have
+        # many. With TF32 a finding would depend on the worker's card.
+        kernels = torch.backends.cudnn.flags(enabled=not self._is_half, allow_tf32=False)
         try:
-            with self._turn, torch.inference_mode(), precision:
+            with _TURN, kernels, torch.inference_mode(), precision:
                 said = self._network(*(torch.tensor(x, device=self._device) for x in inputs))
                 every = [said] if isinstance(said, Tensor) else said
                 return [x.float().cpu().numpy() for x in every]
@@ -40,7 +43,7 @@ if __name__ == "__main__":
     if not torch.version.cuda:
         sys.exit("this build of PyTorch has no CUDA")
     try:
-        trial = Engine(nn.Sequential(nn.Conv2d(1, 1, 3), nn.Linear(2, 2)), is_half=True)
+        trial = Engine(nn.Sequential(nn.Conv2d(1, 1, 3), nn.Linear(2, 2)), is_half=False)
         trial([np.ones((1, 1, 4, 4), np.float32)])
     except Exception as error:
         sys.exit(" ".join(str(error).split())[:300])

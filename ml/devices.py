@@ -4,13 +4,15 @@ import ctypes
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA, _DISPLAY = "0x10de", "0x03"  # a PCI vendor and class
 _TRIAL = [sys.executable, "-P", "-m", "ml.engines.pytorch"]
-_TRIAL_S = 120
+_TRIAL_S, _WORTH_A_GPU_BYTES = 120, 10**8
 _MEND = (
     "They need an NVIDIA driver for CUDA 13, and PyTorch's build for CUDA: "
     "`pip install --force-reinstall torch torchvision`."
@@ -24,6 +26,13 @@ _NO_DRIVER = (
 def name() -> str:
     """As in "CPU" or "CUDA: NVIDIA H100"."""
     return f"CUDA: {_gpu()}" if is_cuda() else "CPU"
+
+
+def choose_for(paths: Iterable[Path]) -> None:
+    """For a process that ends with these files. A CPU finishes a few before a GPU is ready."""
+    files = (each for path in paths for each in (path, *path.rglob("*")) if each.is_file())
+    if all(total < _WORTH_A_GPU_BYTES for total in accumulate(x.stat().st_size for x in files)):
+        os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
 
 
 def is_cuda() -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ml import cards
+from ml import cards, devices
 from ml.bench import trial
 from ml.errors import BadInputError
 from ml.media.sensors.vocabulary import PER_G, POSITIONS
@@ -167,6 +167,7 @@ def analyze(
     """Find the activities in recordings, or the things in photos. Needs no server."""
     if "zone" in (how := _own(sense, how)):
         how["outline"] = import_module("ml.excavation.zones").parsed(how.pop("zone"))
+    devices.choose_for(map(Path, paths))
     analyse_file = partial(import_module(f"ml.{sense}.analyse").analyse_file, **how)
     model, failed = _model(folder, sense), False
     for path in paths:

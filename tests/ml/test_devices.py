@@ -1,5 +1,6 @@
 """PyTorch stands in for a GPU with the CPU, on which the same engine runs."""
 
+import os
 import sys
 
 import numpy as np
@@ -192,3 +193,17 @@ def test_a_gpu_is_named_only_if_it_works(gpu, trial, name, mend, monkeypatch, tm
     assert mend in devices.problem() and bool(mend) == bool(devices.problem())
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     assert not devices.problem()
+
+
+@pytest.mark.parametrize(
+    ("size", "asked", "visible"), [(10, None, "-1"), (10, "0", "0"), (6 * 10**7, None, None)]
+)
+def test_little_input_does_not_wait_for_a_gpu_unless_asked(
+    size, asked, visible, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(os, "environ", {"CUDA_VISIBLE_DEVICES": asked} if asked else {})
+    for name in "ab":
+        with (tmp_path / name).open("wb") as file:
+            file.truncate(size)
+    devices.choose_for([tmp_path / "missing", tmp_path])
+    assert os.environ.get("CUDA_VISIBLE_DEVICES") == visible

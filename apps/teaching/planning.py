@@ -36,7 +36,7 @@ class Need:
 class Plan:
     subject: Subject
     parent: Model | None
-    examples: Sequence[Example]
+    examples: Sequence[Example]  # whole only if it is to train, which `split` needs
 
     @cached_property
     def counts(self) -> dict[str, Counter[str]]:

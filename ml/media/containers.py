@@ -35,7 +35,7 @@ def opened(path: Path, wanted: str) -> Iterator[InputContainer]:
         if size > 2**32:  # a WAV header's 32-bit length has wrapped round
             options["ignore_length"] = "1"
         container = av.open(f"file:{path}", container_options=options)
-        if size > _LONG_WAV_BYTES and container.format.name == "wav":
+        if size > _LONG_WAV_BYTES and _is_plain_wav(container):
             container.close()
             container = av.open(f"file:{path}", container_options=options | _LARGE_PACKETS)
     except av.FFmpegError as error:
@@ -47,6 +47,12 @@ def opened(path: Path, wanted: str) -> Iterator[InputContainer]:
             yield container
         except av.FFmpegError as error:
             raise BadInputError(f"The file is damaged: {error.strerror}.") from error
+
+
+def _is_plain_wav(container: InputContainer) -> bool:
+    """In a packed one, one bad block would cost its whole packet."""
+    decoders = (stream.codec_context for stream in container.streams)
+    return container.format.name == "wav" and all(x and x.name.startswith("pcm_") for x in decoders)
 
 
 def header(stream: Stream) -> Header:

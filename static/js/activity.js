@@ -9,6 +9,7 @@ const LEAST_S = 2;
 const MOST_S = 366 * 86400;
 
 const [section, gantt, details, rangeText, day] = ["timeline", "gantt", "details", "range", "day"].map((id) => document.getElementById(id));
+const filters = section.querySelectorAll("[data-filter]");
 const clock = clockIn(section.dataset.zone);
 const panel = spanPanel(document.getElementById("span"), { url: section.dataset.spans, clock, onChange: redraw });
 // With no start and end in it, the chart follows the latest recording.
@@ -32,6 +33,7 @@ async function load() {
   isLoading = true;
   isStale = false;
   try {
+    if (!window.Plotly) throw new Error("reload the page.");
     const [observed, plan] = [section.dataset.timeline, section.dataset.plan].map((url) => call("GET", `${url}?${query}`));
     // A slow plan does not hold up the first sight of the chart.
     if (!timeline && !(await Promise.race([plan, observed.then(() => new Promise((resolve) => setTimeout(resolve, 100)))]))) await present(await observed);
@@ -40,7 +42,7 @@ async function load() {
     if (!isDragging) await present(withPlan(fetched, planned));
   } catch (error) {
     rangeText.textContent = `The chart could not be loaded: ${error.message}`;
-    if (error.status === 400 && query.has("start")) change({ start: null, end: null });
+    if (error.status === 400 && query.size) change(Object.fromEntries([...query.keys()].map((name) => [name, null])));
   }
   isLoading = false;
   if (isStale) load();
@@ -61,10 +63,15 @@ function redraw() {
   return timeline && draw(gantt, timeline, { clock, ...panel.state() });
 }
 
+function showFilters() {
+  for (const select of filters) select.value = query.get(select.dataset.filter) ?? "";
+}
+
 function change(values) {
   query.delete("page");
   for (const [name, value] of Object.entries(values)) value ? query.set(name, value) : query.delete(name);
   history.replaceState(null, "", `?${query}`);
+  showFilters();
   load();
 }
 
@@ -138,10 +145,8 @@ details.addEventListener("click", (event) => {
   }
 });
 
-for (const select of section.querySelectorAll("[data-filter]")) {
-  select.value = query.get(select.dataset.filter) ?? "";
-  select.addEventListener("change", () => change({ [select.dataset.filter]: select.value }));
-}
+showFilters();
+for (const select of filters) select.addEventListener("change", () => change({ [select.dataset.filter]: select.value }));
 day.addEventListener("change", () => day.value && day.validity.valid && showDays(1, clock.noon(day.value)));
 for (const kind of ["spans", "recording", "crews", "plan"]) document.body.addEventListener(`live:${kind}`, load);
 // A camera that sees no work sends no event, yet its watched time grows.

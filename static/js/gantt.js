@@ -45,13 +45,18 @@ function lay(lanes, range, pxPerS) {
   });
 }
 
+function isMostlyIn({ start_ts, end_ts, decision }, stretches) {
+  const sharedS = stretches.reduce((sum, [from, to]) => sum + Math.max(0, Math.min(to, end_ts) - Math.max(from, start_ts)), 0);
+  return decision !== "rejected" && sharedS > (end_ts - start_ts) / 2;
+}
+
 function activityBars(lanes, leastS, selected, clock) {
   const items = lanes.flatMap((lane) =>
     lane.rows.flatMap((row) =>
       row.bars.map((bar) => {
         const pad = Math.max(0, leastS - (bar.end_ts - bar.start_ts)) / 2;
         const place = { from: bar.start_ts - pad, to: bar.end_ts + pad, y: row.y };
-        return { ...bar, ...place, label: row.label, isUnplanned: row.unplanned?.some(([from, to]) => from < bar.end_ts && bar.start_ts < to), thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
+        return { ...bar, ...place, label: row.label, isUnplanned: isMostlyIn(bar, row.unplanned ?? []), thick: bar.span && bar.span === selected ? 0.9 : 0.62 };
       }),
     ),
   );
@@ -90,7 +95,7 @@ function planBars(items) {
   return bars(items, {
     name: "plan",
     hoverinfo: "text",
-    hovertext: items.map((item) => [cut(item.name, 480), item.state, ...item.says.split(/(?<=\.) /)].filter(Boolean).join("<br>")),
+    hovertext: items.map((item) => [cut(item.name, 480), ...[item.state, ...item.says.split(/(?<=\.) /)].filter(Boolean).map(asText)].join("<br>")),
     marker: {
       color: items.map((item) => (item.isUnseen ? "rgba(0,0,0,0)" : token(item.isOff ? "warn-soft" : "accent-soft"))),
       line: { color: items.map((item) => token(item.isOff ? "warn" : "accent")), width: 1 },
@@ -102,7 +107,7 @@ function planBars(items) {
 function frames(rows, leastS) {
   const box = (y) => ([from, to]) => `M${from - leastS},${y - 0.46}H${to + leastS}V${y + 0.46}H${from - leastS}Z`;
   const path = rows.flatMap((row) => row.unplanned?.map(box(row.y)) ?? []).join("");
-  return { type: "path", path, visible: Boolean(path), layer: "between", line: { color: token("warn"), width: 1 } };
+  return { type: "path", path, visible: Boolean(path), line: { color: token("warn"), width: 1 } };
 }
 
 function taskNames(bands, [start]) {

@@ -166,6 +166,8 @@ def test_work_outside_the_plan_is_framed_and_the_page_fetches_its_chart_once(pag
     expect(page.locator("#gantt .hoverlayer")).to_contain_text("Work outside the plan")
     fetched = page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
     assert sum("/timeline/" in url for url in fetched) == 1
+    page.get_by_label("Go to a day").fill("2026-06-09")
+    expect(page.locator("#gantt .shapelayer path[d*=Z]")).to_have_count(0)
 
 
 def test_an_upload_goes_on_after_its_connection_drops_and_after_a_reload(page, site, tmp_path):

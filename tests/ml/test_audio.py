@@ -64,7 +64,7 @@ def test_a_recorder_that_could_not_know_the_length_is_no_cut_off_file(tmp_path):
     assert len(audio.read(tmp_path / "bare.mp3")) == pytest.approx(len(SITE), abs=3200)
 
 
-@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "IMA_ADPCM"])
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
 def test_a_long_wav_files_large_packets_give_the_same_samples(tmp_path, subtype, monkeypatch):
     soundfile.write(tmp_path / "a.wav", SITE[:200_003], 22_050, subtype)
     small = audio.read(tmp_path / "a.wav")

@@ -108,6 +108,12 @@ def test_cells_spelt_another_way_far_down_a_file_are_still_read(tmp_path):
     np.testing.assert_allclose(np.column_stack([stream.times_s, stream.values]), table, atol=2e-4)
 
 
+def test_a_last_row_that_stops_within_its_time_is_left_out(tmp_path):
+    whole = text("Date,x,y,z", lambda t, x, y, z: f"{at(t):%Y-%m-%dT%H:%M:%S.%f}Z,{x},{y},{z}")
+    for content in (whole, whole + "\n2026-07-01T00:00:0"):
+        assert len(read(tmp_path, content).streams[0].times_s) == len(TABLE)
+
+
 def test_a_start_is_given_only_if_it_is_certain(tmp_path):
     assert read(tmp_path, SAVED["day first"]).start == START
     assert read(tmp_path, SAVED["whole seconds"]).start == START.replace(tzinfo=UTC)

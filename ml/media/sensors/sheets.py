@@ -134,7 +134,8 @@ def _sheet(path: Path, name: str, copy: Path) -> Sheet:
         first = _first_data(cells, name)
         _check_width(width := len(cells[first]), name)
         for block in chain(["".join(filled[first:])], _blocks(text, name)):
-            body.write(_single_spaced(block) if separator == " " else block)
+            whole = _uncut(block, separator)
+            body.write(_single_spaced(whole) if separator == " " else whole)
     names, above = _names(cells[:first], cells[first])
     columns = _apart([*names, *[""] * width][:width])
     rows = pl.scan_csv(
@@ -161,6 +162,12 @@ def _blocks(text: IO[str], name: str) -> Iterator[str]:
         if (count := count + block.count("\n")) > 2 * MAX_ROWS:  # every other one may be empty
             raise BadInputError(TOO_MANY_ROWS)
         yield block
+
+
+def _uncut(block: str, separator: str) -> str:
+    """A logger that loses its power may stop in the middle of a row's time."""
+    end = block.rfind("\n") + 1
+    return block if block.count(separator, end) >= 2 else block[:end]
 
 
 def _single_spaced(block: str) -> str:

@@ -133,10 +133,10 @@ def test_a_million_spans(tmp_path: Path) -> None:
         print("page\tdata\tPlotly\tdrawn\tand from pressing Month, on a day's chart")
         for moments in charts_s(portal, site, tmp_path / "profile"):
             print(*(f"{each:.2f}" for each in moments), sep="\t", flush=True)
-        day, month = FIRST_DAY + timedelta(9), RANGES_S["month"]
+        month = RANGES_S["month"]
         for url in (
             site.pages,
-            f"{site.pages}daily/?day={day}",
+            f"{site.pages}teach/sound/",
             f"{site.pages}activity/details/?start={FIRST_TS}&end={FIRST_TS + month}",
             f"{site.base_url}plan/?start={FIRST_TS}&end={FIRST_TS + month}",
         ):

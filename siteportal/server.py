@@ -5,6 +5,7 @@ whole reply however slowly the client reads.
 """
 
 import asyncio
+import gc
 import json
 from contextlib import suppress
 from typing import Any
@@ -90,4 +91,5 @@ class PatientServer(Server):
 
 def serve(endpoint: str) -> None:
     http_protocol.WebRequest = BoundedRequest  # Daphne has no setting for its request class
+    gc.freeze()  # or now and then a request waits 0.2 s while all that was imported is searched
     PatientServer(application, [endpoint], request_buffer_size=2**18, server_name="").run()

@@ -137,6 +137,7 @@ def test_a_million_spans(tmp_path: Path) -> None:
         for url in (
             site.pages,
             f"{site.pages}teach/sound/",
+            f"{site.pages}daily/?day={FIRST_DAY + timedelta(9)}",
             f"{site.pages}activity/details/?start={FIRST_TS}&end={FIRST_TS + month}",
             f"{site.base_url}plan/?start={FIRST_TS}&end={FIRST_TS + month}",
         ):

@@ -96,10 +96,8 @@ class Recogniser:
         """Every other window lies within its two neighbours. Where both are sure of the same
         activity, it may be spared."""
         hanging = np.zeros((len(firsts), 3), np.float32) if hanging is None else hanging
-        said, odd = (
-            np.zeros((len(firsts), len(self.labels) + 1), np.float32),
-            np.arange(1, len(firsts) - 1, 2),
-        )
+        said = np.zeros((len(firsts), len(self.labels) + 1), np.float32)
+        odd = np.arange(1, len(firsts) - 1, 2)
         between = odd[(firsts[odd + 1] - firsts[odd - 1] <= self.spec.length) & self.is_sparing]
         outer = np.delete(np.arange(len(firsts)), between)
         said[outer] = self._said(signal, firsts[outer], hanging[outer])

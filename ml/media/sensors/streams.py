@@ -27,23 +27,24 @@ class Stream:
     fault: str = ""  # why its values cannot be used
 
     @cached_property
-    def _before_gaps(self) -> NDArray[np.intp]:
-        found = np.flatnonzero((steps := np.diff(self.times_s)) > GAP_S)
-        return found[steps[found] > 5 * np.median(steps)] if len(found) else found
+    def _runs_s(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The first and last time of each stretch between gaps."""
+        ends = np.flatnonzero((steps := np.diff(self.times_s)) > GAP_S)
+        ends = ends[steps[ends] > 5 * np.median(steps)] if len(ends) else ends
+        return self.times_s[np.r_[0, ends + 1]], self.times_s[np.r_[ends, -1]]
 
     @cached_property
     def rate_hz(self) -> float:
-        times_s, ends = self.times_s, self._before_gaps
-        if len(times_s) < 2:
+        if len(self.times_s) < 2:
             return 0
-        whole_s = float((times_s[np.r_[ends, -1]] - times_s[np.r_[0, ends + 1]]).sum())
-        return (len(times_s) - 1 - len(ends)) / whole_s if whole_s else 0
+        firsts, lasts = self._runs_s
+        whole_s = float((lasts - firsts).sum())
+        return (len(self.times_s) - len(firsts)) / whole_s if whole_s else 0
 
     @cached_property
     def recorded(self) -> list[Interval]:
         """The time between its gaps."""
-        ends = self._before_gaps
-        firsts, lasts = self.times_s[np.r_[0, ends + 1]], self.times_s[np.r_[ends, -1]]
+        firsts, lasts = self._runs_s
         step_s = 1 / self.rate_hz if self.rate_hz else 0
         return list(zip(firsts.tolist(), (lasts + step_s).tolist(), strict=True))
 

@@ -11,7 +11,6 @@ from itertools import batched
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from ml.simulate import examples
 from tests.cameras import RtspServer, add_camera, allow_loopback
@@ -19,11 +18,6 @@ from tests.running import Portal, until
 
 CAMERAS = int(os.environ.get("CAMERAS", 16))
 SIZE, RATE_HZ = (640, 360), 15
-
-
-def looking_s(watcher: psutil.Process) -> float:
-    (main,) = (each for each in watcher.threads() if each.id == watcher.pid)
-    return main.user_time + main.system_time
 
 
 def test_sixteen_cameras(tmp_path: Path) -> None:
@@ -47,24 +41,25 @@ def test_sixteen_cameras(tmp_path: Path) -> None:
         until(lambda: all(each["state"] == "watching" for each in listed("cameras/")))
         time.sleep(10)
         (watcher := portal.child("watcher")).cpu_percent()
-        looked_s, first = -looking_s(watcher), time.monotonic()
-        lags_s, states, delays_s = [], set(), dict[int, float]()
+        lags_s, states, delays_s = [], set(), dict[str, float]()
+        landings_s = {}
         for busy in batched(names, CAMERAS // 4, strict=True):
             server.files |= dict.fromkeys(names, still) | dict.fromkeys(busy, dig)
             began = time.monotonic()
+            landings_s |= dict.fromkeys(busy, began + film.digs[0][0])
             while time.monotonic() - began < film.routine.duration_s - 1:
                 for alert in (each for each in listed("alerts/") if each["kind"] == "digging"):
-                    delays_s.setdefault(alert["id"], time.monotonic() - began - film.digs[0][0])
+                    name = alert["place"]
+                    delays_s.setdefault(name, time.monotonic() - landings_s[name])
                 for each in listed("cameras/"):
                     lags_s.append(each["lag_s"])  # the worst look since the watcher last wrote
                     states.add(each["state"])
                 time.sleep(0.4)
         cores, held_mb = watcher.cpu_percent() / 100, watcher.memory_info().rss // 10**6
-        looking = (looked_s + looking_s(watcher)) / (time.monotonic() - first)
         kinds = [alert["kind"] for alert in listed("alerts/")]
 
     print(f"\n{CAMERAS} cameras. The watcher took {cores:.2f} cores and {held_mb} MB")
-    print(f"Of that, {looking:.2f} went to the one thread that looks. States: {sorted(states)}")
+    print(f"States: {sorted(states)}")
     print("Lag: median, 99th percentile, worst", np.percentile(lags_s, (50, 99, 100)).round(2))
     print(
         "From the bucket's landing to the alert in the API", np.sort([*delays_s.values()]).round(1)

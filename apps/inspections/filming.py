@@ -1,6 +1,7 @@
 """The recordings that the watcher makes of a live camera, for the inspections that have it."""
 
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 from django.db import transaction
@@ -19,8 +20,12 @@ from apps.web import times
 _ABANDONED_AFTER_S = 120
 
 
-def served_by(camera: Camera) -> set[int]:
-    return set(Inspection.objects.filter(camera=camera).values_list("pk", flat=True))
+def served() -> defaultdict[int, set[int]]:
+    """The inspections that have each camera."""
+    found = defaultdict(set)
+    for pk, camera in Inspection.objects.filter(camera__isnull=False).values_list("pk", "camera"):
+        found[camera].add(pk)
+    return found
 
 
 @transaction.atomic

@@ -3,10 +3,13 @@
 import io
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from copy import copy
 from functools import partial
+from typing import NamedTuple
 
+from av.video.frame import VideoFrame
 from django.db import transaction
 
 from apps.alerts.models import Alert
@@ -14,18 +17,19 @@ from apps.cameras import snapshots
 from apps.cameras.connection import PICTURE_PX
 from apps.cameras.models import SENSE, Camera
 from apps.files.places import Place
-from apps.inspections import filming
 from apps.live.events import publish
 from apps.recordings import senses
 from apps.recordings.models import Recording
+from apps.watch import lookers
 from apps.watch.feed import Feed
 from apps.watch.recorder import Recorder
 from apps.zones import evidence, incidents, ledger
 from apps.zones.ledger import Ledger
+from ml.cards import Model
 from ml.detection.boxes import Boxes, Pixels
 from ml.errors import BadInputError
 from ml.excavation import guard, scene, spotting, zones
-from ml.excavation.health import Health
+from ml.excavation.health import LONGEST_BLINK_S, Health
 from ml.excavation.rules import Incident
 from ml.media import pictures, video
 from ml.media.streams import Stream
@@ -33,17 +37,26 @@ from ml.media.streams import Stream
 _WRITE_EVERY_S = 3
 _UNSEEN_PICTURE_EVERY_S = 10
 _RECORDING_S = 24 * 3600
+_HEAD_START_S = LONGEST_BLINK_S - 1.5  # a short dig needs a look at least every 1.5 s
 
 Later = Callable[[Camera, Callable[[], None]], object]
+
+
+class Spotted(NamedTuple):
+    taken_ts: float
+    frame: VideoFrame
+    stream: Stream
+    pixels: Pixels
+    changed: Pixels
 
 
 class Post:
     """`later` makes clips, and `aside` stores pictures, each where it holds up no camera."""
 
-    def __init__(self, camera: Camera, later: Later, aside: Later) -> None:
+    def __init__(self, camera: Camera, model: Model, later: Later, aside: Later) -> None:
         self.aside, self.is_picturing, self.has_failed = partial(aside, camera), False, False
-        self.camera, self.later, self.model = camera, later, senses.model_in_use(SENSE)
-        self.guard = guard.Guard(guard.eyes(self.model), [])
+        self.camera, self.later, self.model = camera, later, model
+        self.guard = guard.Guard(guard.eyes(self.model, lookers.THREADS), [])
         self.health = Health(_stored_view(camera))
         self.ledger = Ledger()
         self.sights = evidence.memory()
@@ -52,12 +65,12 @@ class Post:
         self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []
         self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = 0.0
         self.lags_s: list[float] = []  # of each look that is not written yet
+        self.zones: list[zones.Zone] = []
         self.recorder: Recorder | None = None
         self.feed = Feed(camera)
         self.feed.start()
-        self.brief(camera)
 
-    def brief(self, camera: Camera) -> None:
+    def brief(self, camera: Camera, model: Model, inspections: set[int]) -> None:
         """Take in what people have changed."""
         if not self.feed.serves(camera):
             self.feed.stopping.set()
@@ -68,12 +81,12 @@ class Post:
             self.health.aim(None)
         elif camera.view != self.camera.view:
             self.health.aim(_stored_view(camera))
-        if (model := senses.model_in_use(SENSE)).folder != self.model.folder:
+        if model.folder != self.model.folder:
             self.write()  # under the name of the model that found it
-            self.guard.switch(guard.eyes(model))
+            self.guard.switch(guard.eyes(model, lookers.THREADS))
             self.model = model
         self.camera = camera
-        self._record_for(filming.served_by(camera))
+        self._record_for(inspections)
 
     def _record_for(self, inspections: set[int]) -> None:
         if self.recorder and self.recorder.serves != inspections:
@@ -87,14 +100,24 @@ class Post:
         newest = self.feed.newest
         return now_ts >= self.due_ts and newest is not None and newest[0] > self.looked_ts
 
-    def look(self) -> None:
-        assert self.feed.newest and self.feed.stream
-        (taken_ts, frame), self.stream = self.feed.newest, self.feed.stream
-        self.looked_ts, self.due_ts = taken_ts, max(self.due_ts + scene.EVERY_S, time.time())
-        pixels = video.upright(frame, spotting.LONGEST_PX)
+    @property
+    def turn_ts(self) -> float:
+        """When the cores fall short, cameras in which nothing stirs bear it first. So they show as
+        slow before one that shows a dig has too few looks to tell."""
+        is_busy = bool(self.sights) and any(cue.chance for cue in self.sights[-1].cues)
+        return self.due_ts - _HEAD_START_S * is_busy
+
+    def next_look(self) -> Callable[[], Spotted]:
+        """For any thread to run. `weigh` ends it, before the next."""
+        self.due_ts = max(self.due_ts + scene.EVERY_S, time.time())
+        return partial(_spot, self.feed, self.guard.scene.spotter)
+
+    def weigh(self, look: Future[Spotted]) -> None:
+        taken_ts, frame, self.stream, pixels, changed = look.result()
+        self.looked_ts = taken_ts
         was, self.condition = self.condition, self.health.see(taken_ts, pixels)
         self.guard.rezone(zones.widened(self.zones) if self.health.is_elsewhere else self.zones)
-        sight = self.guard.see(taken_ts, pixels, partial(video.upright, frame))
+        sight = self.guard.weigh(taken_ts, pixels, changed)
         self.sights.append(sight)
         self.ledger.add(sight, self.condition == Camera.State.WATCHING)
         self.going.update(sight.incidents)
@@ -201,6 +224,14 @@ class Post:
             place.write(pictures.jpeg(view, 90))
         except OSError:
             self.saved_view = None
+
+
+def _spot(feed: Feed, spotter: spotting.Spotter) -> Spotted:
+    assert feed.newest and feed.stream
+    (taken_ts, frame), stream = feed.newest, feed.stream
+    pixels = video.upright(frame, spotting.LONGEST_PX)
+    changed = spotter.see(taken_ts, pixels, partial(video.upright, frame))
+    return Spotted(taken_ts, frame, stream, pixels, changed)
 
 
 def _stored_view(camera: Camera) -> Pixels | None:

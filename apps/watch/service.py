@@ -1,28 +1,36 @@
-"""Leases cameras, and shares one thread and one model among them."""
+"""Leases cameras, and keeps the watch over each going."""
 
 import logging
 import math
+import os
 import threading
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django_scopes import scopes_disabled
 
 from apps.cameras.models import SENSE, Camera
+from apps.inspections import filming
 from apps.jobs import patience, processes
 from apps.projects.tenancy import inside
-from ml import devices
+from apps.recordings import senses
+from apps.watch import lookers
+from ml import cards, devices
 
 if TYPE_CHECKING:
     from apps.watch.post import Post
 
+type PostFor = Callable[[Camera, cards.Model], Post]
+
 TERM_S = 8
 _BRIEF_EVERY_S, _CALM_S = 1, 30
+_CLIPS_NICENESS = 10  # which on Linux is that thread's alone: a clip can wait, and a look cannot
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +38,9 @@ logger = logging.getLogger(__name__)
 class Watcher:
     def __init__(self) -> None:
         self.lease, self.posts = uuid.uuid4(), dict[int, "Post"]()
-        self.clips, self.pictures = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
+        self.lookers = lookers.Lookers()
+        self.clips = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_CLIPS_NICENESS,))
+        self.pictures = ThreadPoolExecutor(2)
         self.beat = processes.pulse("watcher", load=lambda: len(self.posts), device=devices.name)
         self.beat_ts = self.failed_ts = 0.0
 
@@ -44,16 +54,20 @@ class Watcher:
                 briefed_ts = now_ts
                 if not _surviving("Leasing cameras", self.brief):
                     self.failed_ts = time.time()
-            # The camera that has waited longest goes first, so that too many share the shortfall.
-            due = [post for post in self.posts.values() if post.is_due(now_ts)]
-            if post := min(due, key=lambda post: post.due_ts, default=None):
-                _for(post.camera, post.look)
+            if self.posts:
+                self.look()
             else:
-                stopping.wait(0.02 if self.posts else _BRIEF_EVERY_S)
+                stopping.wait(_BRIEF_EVERY_S)
         self._release(set(self.posts))
         self.clips.shutdown()
         self.pictures.shutdown()
         _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
+
+    def look(self) -> None:
+        self.lookers.begin(self.posts.values())
+        for post, look in self.lookers.ended().items():
+            if self.posts.get(post.camera.pk) is post:
+                _for(post.camera, partial(post.weigh, look))
 
     def brief(self) -> None:
         live = _cameras().exclude(sealed="").filter(is_paused=False)
@@ -67,8 +81,11 @@ class Watcher:
             self._lease(live, math.ceil(count / max(processes.alive("watcher").count(), 1)))
             rows = live.filter(lease=self.lease).select_related("project__organisation", "area")
             held = {camera.pk: camera for camera in rows}
+            by_project = defaultdict(list)
             for camera in held.values():
-                _for(camera, partial(self._tend, camera, post_for))
+                by_project[camera.project_id].append(camera)
+            for cameras in by_project.values():
+                _for(cameras[0], partial(self._tend_all, cameras, post_for))
         self._release(self.posts.keys() - held.keys())
 
     def _lease(self, live: QuerySet[Camera], share: int) -> None:
@@ -97,19 +114,26 @@ class Watcher:
             post = self.posts.pop(pk)
             _for(post.camera, post.stop)
 
-    def _tend(self, camera: Camera, post_for: Callable[[Camera], Post]) -> None:
-        if camera.pk not in self.posts:
-            self.posts[camera.pk] = post_for(camera)
-        self.posts[camera.pk].brief(camera)
-        self.posts[camera.pk].tend(time.time())
+    def _tend_all(self, cameras: list[Camera], post_for: PostFor) -> None:
+        """Of one project, which is asked once for what people have changed."""
+        prefetch_related_objects(cameras, "zones")
+        model, served = senses.model_in_use(SENSE), filming.served()
 
-    def _load(self) -> Callable[[Camera], Post]:
+        def tend(camera: Camera) -> None:
+            if camera.pk not in self.posts:
+                self.posts[camera.pk] = post_for(camera, model)
+            self.posts[camera.pk].brief(camera, model, served[camera.pk])
+            self.posts[camera.pk].tend(time.time())
+
+        for camera in cameras:
+            _for(camera, partial(tend, camera))
+
+    def _load(self) -> PostFor:
         """Only once there is a camera, and before leasing it: the first time takes a while."""
         from apps.watch.post import Post
-        from ml import cards
         from ml.excavation import guard
 
-        guard.eyes(cards.starter(SENSE))
+        guard.eyes(cards.starter(SENSE), lookers.THREADS)
         return partial(Post, later=partial(_on, self.clips), aside=partial(_on, self.pictures))
 
 

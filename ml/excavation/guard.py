@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from ml import cards
 from ml.detection.boxes import Boxes, Pixels
 from ml.detection.detector import Detector
@@ -32,15 +34,16 @@ class Sight:
 
 @dataclass(frozen=True)
 class Eyes:
-    """A loaded model, which any number of guards on one thread can share."""
+    """A loaded model, which any number of guards can share."""
 
     detector: Detector
     action: Forest
     least_score: float  # for a box to be shown
 
 
-def eyes(model: cards.Model) -> Eyes:
-    return _eyes(model.folder, model.card.sha256)
+def eyes(model: cards.Model, at_once: int = 1) -> Eyes:
+    """So many threads can search pictures with them at once."""
+    return _eyes(model.folder, model.card.sha256, at_once)
 
 
 def starter_detector() -> Detector:
@@ -49,9 +52,11 @@ def starter_detector() -> Detector:
 
 
 @lru_cache(8)
-def _eyes(folder: Path, sha256: str) -> Eyes:
+def _eyes(folder: Path, sha256: str, at_once: int) -> Eyes:
     model = cards.load(folder, "excavation")
-    return Eyes(Detector.of(model), Forest.of(model, "action"), model.card.thresholds["box"])
+    return Eyes(
+        Detector.of(model, at_once), Forest.of(model, "action"), model.card.thresholds["box"]
+    )
 
 
 class Guard:
@@ -73,7 +78,12 @@ class Guard:
                 self.rules[zone.key].redraw(zone)
 
     def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> Sight:
-        cues = self.scene.see(time_s, pixels, view)
+        """`pixels` is LONGEST_PX long, and `view` may show more."""
+        return self.weigh(time_s, pixels, self.scene.spotter.see(time_s, pixels, view))
+
+    def weigh(self, time_s: float, pixels: Pixels, changed: Pixels) -> Sight:
+        """Once its spotter has seen them."""
+        cues = self.scene.cues(time_s, changed, np.array(pixels.shape[1::-1]))
         found = self.scene.spotter.found
         shown = found[(found.scores >= self.eyes.least_score) & (found.labels != MACHINE)]
         return Sight(

@@ -1,5 +1,6 @@
 """Whether a camera's pictures can be trusted to show its zones."""
 
+from functools import reduce
 from typing import Literal
 
 import cv2
@@ -20,7 +21,8 @@ _COMPARE_EVERY_S = 2
 
 def is_dark(pixels: Pixels) -> bool:
     """Or covered, or fogged. A clock printed in a corner makes no difference."""
-    low, high = np.percentile(pixels[::4, ::4].max(-1), (5, 95))
+    levels = np.sort(reduce(np.maximum, cv2.split(pixels[::4, ::4])), None, kind="stable")
+    low, high = levels[levels.size // 20], levels[-1 - levels.size // 20]
     return bool(high < _DARK_LEVEL or high - low < _LEAST_CONTRAST)
 
 
@@ -74,7 +76,7 @@ class Health:
         for row, column in np.ndindex(_GRID[::-1]):
             y, x, around = row * _TILE_PX, column * _TILE_PX, _TILE_PX + 2 * _SEARCH_PX
             tile = self.edges[y + _SEARCH_PX :, x + _SEARCH_PX :][:_TILE_PX, :_TILE_PX]
-            if tile.std() > 1:
+            if cv2.meanStdDev(tile)[1].item() > 1:
                 fits = cv2.matchTemplate(now[y:, x:][:around, :around], tile, cv2.TM_CCOEFF_NORMED)
                 _, best, _, at = cv2.minMaxLoc(fits)
                 matches.append((best, max(abs(at[0] - _SEARCH_PX), abs(at[1] - _SEARCH_PX))))

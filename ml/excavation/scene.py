@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.detection import boxes
-from ml.detection.boxes import Floats, Pixels
+from ml.detection.boxes import Boxes, Floats, Pixels
 from ml.detection.detector import Detector
 from ml.excavation import features, tracking
 from ml.excavation.boosting import Forest
@@ -22,7 +22,7 @@ from ml.excavation.classes import (
     WHEELBASE,
     WHOLE,
 )
-from ml.excavation.spotting import SHRINK, Spotter, View
+from ml.excavation.spotting import SHRINK, Spotter
 from ml.excavation.tracking import Look, Track
 
 EVERY_S = 0.5
@@ -48,13 +48,11 @@ class Scene:
         self.spotter, self.action = Spotter(detector), action
         self.machines: list[Track] = []
         self.workers: list[Track] = []
-
-    def see(self, time_s: float, pixels: Pixels, view: View | None = None) -> list[Cue]:
-        """`pixels` is LONGEST_PX long, and `view` may show more."""
-        changed = self.spotter.see(time_s, pixels, view)
-        return self.cues(time_s, changed, np.array(pixels.shape[1::-1]))
+        self.sorted: Boxes | None = None  # what was last sorted into `parts`
+        self.parts: dict[Track, Floats] = {}  # of each machine in view
 
     def cues(self, time_s: float, changed: Pixels, size: Floats) -> list[Cue]:
+        """Once the spotter has seen a picture of that size, and found what has changed."""
         cues = [*self._worker_cues(time_s, changed), *self._machine_cues(time_s, changed)]
         return [
             Cue(
@@ -70,10 +68,12 @@ class Scene:
     def _machine_cues(
         self, time_s: float, changed: Pixels
     ) -> Iterator[tuple[Track, str, float, Floats]]:
-        wholes = tracking.machines(self.spotter.found, self.machines)
-        seen, unseen = tracking.follow(self.machines, wholes, time_s)
-        self.machines = seen + unseen
-        for track, rows in zip(seen, tracking.parts_of(seen, self.spotter.found), strict=True):
+        if (found := self.spotter.found) is not self.sorted:
+            wholes = tracking.machines(found, self.machines)
+            seen, unseen = tracking.follow(self.machines, wholes, time_s)
+            self.machines, self.sorted = seen + unseen, found
+            self.parts = dict(zip(seen, tracking.parts_of(seen, found), strict=True))
+        for track, rows in self.parts.items():
             arm = rows[_ARM] if rows[_ARM, 4].any() else rows[[WHOLE]]
             track.add(Look(time_s, rows, _stirs(arm, _without(changed, self.workers, track))))
             track.contact = ground_contact(track)
@@ -90,6 +90,8 @@ class Scene:
         self, time_s: float, changed: Pixels
     ) -> Iterator[tuple[Track, str, float, Floats]]:
         people = self.spotter.found.of(_WORKERS)
+        if not (people or self.workers):
+            return
         seen, unseen = tracking.follow(self.workers, people.xyxy, time_s)
         self.workers = seen + unseen
         for track, box, label, score in zip(seen, *vars(people).values(), strict=True):
@@ -145,14 +147,17 @@ def ground_contact(track: Track) -> Floats | None:
     A bucket on its way up passes over ground that it is not digging, so its newest place will not
     do. With both out of view, their last place stands, or else the foot of the boom.
     """
-    ends = []
-    for look in track.looks:
+    ends: list[tuple[float, Floats]] = []  # the newest first
+    for look in reversed(track.looks):
+        if ends and look.time_s < ends[0][0] - 1.5:
+            break
         tool = BUCKET if look.rows[BUCKET, 4] >= look.rows[BREAKER, 4] else BREAKER
-        if (seen := look.rows[[tool, FOREARM]])[:, 4].any():
-            ends.append((look.time_s, boxes.feet(seen[seen[:, 4] > 0][0, :4])))
-    latest = [point for time_s, point in ends if time_s >= ends[-1][0] - 1.5]
-    if latest or track.contact is not None:
-        return max(latest, key=lambda point: point[1], default=track.contact)
+        if seen := [look.rows[part, :4] for part in (tool, FOREARM) if look.rows[part, 4]]:
+            ends.append((look.time_s, seen[0]))
+    if ends:
+        return boxes.feet(max((box for _, box in reversed(ends)), key=lambda box: box[3]))
+    if track.contact is not None:
+        return track.contact
     boom = track.looks[-1].rows[UPPER_ARM]
     return boxes.feet(boom[:4]) if boom[4] else None
 

@@ -84,12 +84,14 @@ def parts_of(tracks: Sequence[Track], found: Boxes) -> Floats:
     before = np.array([t.looks[-1].rows if t.looks else rows[0] for t in tracks]).reshape(
         rows.shape
     )
+    found = found[found.scores >= FAINT]
+    within = boxes.inside(found.xyxy, boxes.grown(wholes, 0.15))
+    fits = found.scores[:, None] * (within > 0.5) * (within + boxes.inside(found.xyxy, wholes))
+    steadiness = 1 + boxes.iou(found.xyxy, before[..., :4].reshape(-1, 4))
     for part, label in enumerate(ROWS if tracks else ()):
-        its = found[(found.labels == label) & (found.scores >= FAINT)]
-        within = boxes.inside(its.xyxy, boxes.grown(wholes, 0.15))
-        fit = its.scores[:, None] * (within > 0.5) * (within + boxes.inside(its.xyxy, wholes))
-        fit *= 1 + boxes.iou(its.xyxy, before[:, part, :4])
+        its = np.flatnonzero(found.labels == label)
+        fit = fits[its] * steadiness[its, part :: len(ROWS)]
         for box, machine in zip(*linear_sum_assignment(fit, maximize=True), strict=True):
             if fit[box, machine] > 0:
-                rows[machine, part] = *its.xyxy[box], its.scores[box]
+                rows[machine, part] = *found.xyxy[its[box]], found.scores[its[box]]
     return rows

@@ -48,8 +48,9 @@ class Watch:
                 its.feed.newest = self.now, av.VideoFrame.from_ndarray(pixels)
                 its.feed.stream = SimpleNamespace(replay=lambda _: iter(self.frames[-30:]))
                 self.frames.append(its.feed.newest)
-                with self.acme.inside():
-                    its.look()
+                self.watcher.look()
+                while self.watcher.lookers.going:
+                    self.watcher.look()
             unwatched.sweep(settles_s=0)
 
     def state(self):

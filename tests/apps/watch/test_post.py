@@ -97,3 +97,12 @@ def test_a_full_disk_stops_no_alarm(watch, dig, acme, monkeypatch):
     monkeypatch.setattr(Place, "write", Mock(side_effect=OSError(errno.ENOSPC, "Full")))
     site.show(dig[14:56])
     assert site.alerts() == [("digging", "open")] and not acme.get("alerts/")[0]["still"]
+
+
+def test_a_camera_goes_ahead_of_the_others_once_its_machine_stirs(watch, dig):
+    site = watch()
+    site.show(dig[:6])
+    post = site.watcher.posts[site.id]
+    assert post.turn_ts == post.due_ts
+    site.show(dig[20:26])
+    assert post.turn_ts < post.due_ts

@@ -37,7 +37,7 @@ _RULES = {
 
 def promoted(sense: str) -> SiteModel | None:
     """In the project whose scope is open. It is asked each time: a promotion needs no restart."""
-    last = Promotion.objects.filter(model__sense=sense).select_related("model__project").first()
+    last = Promotion.objects.filter(model__sense=sense).prefetch_related("model__project").first()
     return last.model if last else None
 
 

@@ -180,7 +180,7 @@ def _unsure(sense: str) -> Iterator[Example]:
         label=NOT_WORN
     )
     footage = set()
-    for span in recent.select_related("recording__project").order_by("score")[:200]:
+    for span in recent.prefetch_related("recording__project").order_by("score")[:200]:
         if sense != STEPS:
             yield from [_of_span(span, Reason.UNSURE)] * (sense != CAMERA or _has_still(span))
         elif span.recording_id not in footage and not span.recording.is_live:

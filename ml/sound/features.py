@@ -4,6 +4,7 @@ The public trunk was trained at 22,050 Hz, but the training clips hold nothing a
 input is heard at 16 kHz, with the same 40 ms Hann window, 20 ms hop and mel bands.
 """
 
+import math
 import warnings
 from functools import cache
 
@@ -21,7 +22,7 @@ POOLING = 4  # spectrogram frames in one frame of the network's output
 FRAME = HOP * POOLING
 FRAME_S = FRAME / SAMPLE_RATE_HZ
 
-_IN_CACHE = 256  # windows: so few at a time go twice as fast
+_IN_CACHE = 2**16  # samples: so few at a time go twice as fast
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 
@@ -29,10 +30,15 @@ def power_spectra(samples: Samples) -> NDArray[np.float32]:
     """(samples,) -> (4 x output frames, 513). Spectrum i is centred on the middle of hop i."""
     edge = (WINDOW - HOP) // 2
     padded = np.pad(samples, (edge, edge + -len(samples) % FRAME), mode="reflect")
-    windows = sliding_window_view(padded, WINDOW)[::HOP]
-    power = np.empty((len(windows), FFT // 2 + 1), np.float32)
-    for some in (slice(at, at + _IN_CACHE) for at in range(0, len(windows), _IN_CACHE)):
-        np.square(np.abs(rfft(windows[some] * _HANN, FFT)), out=power[some])
+    return power_of(sliding_window_view(padded, WINDOW)[::HOP], _HANN, FFT)
+
+
+def power_of(windows: Samples, taper: Samples, size: int) -> NDArray[np.float32]:
+    """Of each window along the last axis, tapered and padded to that size."""
+    power = np.empty((*windows.shape[:-1], size // 2 + 1), np.float32)
+    at_once = max(_IN_CACHE // (size * math.prod(windows.shape[1:-1])), 1)
+    for some in (slice(at, at + at_once) for at in range(0, len(windows), at_once)):
+        np.square(np.abs(rfft(windows[some] * taper, size)), out=power[some])
     return power
 
 

@@ -8,10 +8,9 @@ import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft
 
 from ml.media.audio import SAMPLE_RATE_HZ, Samples
-from ml.sound.features import FRAME
+from ml.sound.features import FRAME, power_of
 
 CHANNELS, RATES = 7, 96
 STRIDE = 4  # output frames for each column
@@ -52,4 +51,5 @@ def _windows(signal: NDArray[np.float32], size: int, hop: int) -> NDArray[np.flo
 
 
 def _power(windows: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.square(np.abs(rfft(windows * np.hanning(windows.shape[-1]).astype(np.float32))))
+    size = windows.shape[-1]
+    return power_of(windows, np.hanning(size).astype(np.float32), size)

@@ -123,7 +123,8 @@ class Post:
         self.going.update(sight.incidents)
         self.lags_s.append(time.time() - taken_ts)
         self.picture = partial(video.upright, frame, PICTURE_PX, enlarge=False)
-        if was != self.condition or any(each.raised_s == taken_ts for each in sight.incidents):
+        is_news = was != self.condition or any(x.raised_s == taken_ts for x in sight.incidents)
+        if is_news or taken_ts - self.written_ts >= _WRITE_EVERY_S:
             self.write()
         every_s = 0.9 if snapshots.is_wanted(self.camera) else _UNSEEN_PICTURE_EVERY_S
         if taken_ts - self.pictured_ts >= every_s and not self.is_picturing:
@@ -138,7 +139,8 @@ class Post:
             self.is_picturing = False
 
     def tend(self, now_ts: float) -> None:
-        if self.has_failed or now_ts - self.written_ts >= _WRITE_EVERY_S:
+        """Its looks write first, since all cameras writing here at once would hold them up."""
+        if self.has_failed or now_ts - self.written_ts >= _WRITE_EVERY_S + 1:
             self.write()
         self._film(now_ts - evidence.AFTER_S)
 

@@ -1,5 +1,6 @@
 """Leases cameras, and keeps the watch over each going."""
 
+import gc
 import logging
 import math
 import os
@@ -9,10 +10,11 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet, prefetch_related_objects
+from django.urls import reverse
 from django_scopes import scopes_disabled
 
 from apps.cameras.models import SENSE, Camera
@@ -25,8 +27,6 @@ from ml import cards, devices
 
 if TYPE_CHECKING:
     from apps.watch.post import Post
-
-type PostFor = Callable[[Camera, cards.Model], Post]
 
 TERM_S = 8
 _BRIEF_EVERY_S, _CALM_S = 1, 30
@@ -72,12 +72,12 @@ class Watcher:
     def brief(self) -> None:
         live = _cameras().exclude(sealed="").filter(is_paused=False)
         held, count = {}, live.count()
-        post_for = self._load() if count else None
+        new_post = _prepared() if count else None
         # On this thread, so that a watcher that hangs falls silent.
         if not 0 <= time.time() - self.beat_ts < processes.BEAT_S - 1:
             self.beat_ts = time.time()
             self.beat()
-        if post_for:
+        if new_post:
             self._lease(live, math.ceil(count / max(processes.alive("watcher").count(), 1)))
             rows = live.filter(lease=self.lease).select_related("project__organisation", "area")
             held = {camera.pk: camera for camera in rows}
@@ -85,7 +85,7 @@ class Watcher:
             for camera in held.values():
                 by_project[camera.project_id].append(camera)
             for cameras in by_project.values():
-                _for(cameras[0], partial(self._tend_all, cameras, post_for))
+                _for(cameras[0], partial(self._tend_all, cameras, new_post))
         self._release(self.posts.keys() - held.keys())
 
     def _lease(self, live: QuerySet[Camera], share: int) -> None:
@@ -114,27 +114,32 @@ class Watcher:
             post = self.posts.pop(pk)
             _for(post.camera, post.stop)
 
-    def _tend_all(self, cameras: list[Camera], post_for: PostFor) -> None:
+    def _tend_all(self, cameras: list[Camera], new_post: type[Post]) -> None:
         """Of one project, which is asked once for what people have changed."""
         prefetch_related_objects(cameras, "zones")
         model, served = senses.model_in_use(SENSE), filming.served()
+        later, aside = partial(_on, self.clips), partial(_on, self.pictures)
 
         def tend(camera: Camera) -> None:
             if camera.pk not in self.posts:
-                self.posts[camera.pk] = post_for(camera, model)
+                self.posts[camera.pk] = new_post(camera, model, later, aside)
             self.posts[camera.pk].brief(camera, model, served[camera.pk])
             self.posts[camera.pk].tend(time.time())
 
         for camera in cameras:
             _for(camera, partial(tend, camera))
 
-    def _load(self) -> PostFor:
-        """Only once there is a camera, and before leasing it: the first time takes a while."""
-        from apps.watch.post import Post
-        from ml.excavation import guard
 
-        guard.eyes(cards.starter(SENSE), lookers.THREADS)
-        return partial(Post, later=partial(_on, self.clips), aside=partial(_on, self.pictures))
+@cache
+def _prepared() -> type[Post]:
+    """All that would hold up a look the first time: once there is a camera, before leasing it."""
+    from apps.watch.post import Post
+    from ml.excavation import guard
+
+    guard.eyes(cards.starter(SENSE), lookers.THREADS)
+    reverse("projects")  # an alert has links, and the first link imports every page's code
+    gc.freeze()  # or now and then all of that is searched for rubbish
+    return Post
 
 
 @scopes_disabled()

@@ -4,7 +4,8 @@ import copy
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ _TURN = threading.Lock()  # cuDNN's flags are the process's, and so is the GPU's
 class Engine:
     def __init__(self, network: nn.Module, is_half: bool, device: str = "cuda") -> None:
         """It runs a copy of the network."""
-        self._network = copy.deepcopy(network).to(device).eval()
+        with _if_there_is_room():
+            self._network = copy.deepcopy(network).to(device).eval()
         self._device, self._is_half = device, is_half
 
     def __call__(self, inputs: Sequence[NDArray[Any]]) -> Sequence[NDArray[np.float32]]:
@@ -28,15 +30,20 @@ class Engine:
         # cuDNN takes seconds to plan for each new size of picture, and a camera's windows have
         # many. With TF32 a finding would depend on the worker's card.
         kernels = torch.backends.cudnn.flags(enabled=not self._is_half, allow_tf32=False)
-        try:
-            with _TURN, kernels, torch.inference_mode(), precision:
-                said = self._network(*(torch.tensor(x, device=self._device) for x in inputs))
-                every = [said] if isinstance(said, Tensor) else said
-                return [x.float().cpu().numpy() for x in every]
-        except RuntimeError as error:
-            if _NO_MEMORY.search(str(error)):
-                raise MemoryError("The GPU has too little free memory for the model.") from error
-            raise
+        with _if_there_is_room(), _TURN, kernels, torch.inference_mode(), precision:
+            said = self._network(*(torch.tensor(x, device=self._device) for x in inputs))
+            every = [said] if isinstance(said, Tensor) else said
+            return [x.float().cpu().numpy() for x in every]
+
+
+@contextmanager
+def _if_there_is_room() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if _NO_MEMORY.search(str(error)):
+            raise MemoryError("The GPU has too little free memory for the model.") from error
+        raise
 
 
 if __name__ == "__main__":

@@ -72,6 +72,15 @@ def test_a_long_wav_files_large_packets_give_the_same_samples(tmp_path, subtype,
     np.testing.assert_allclose(audio.read(tmp_path / "a.wav"), small, atol=1e-6)
 
 
+def test_damage_in_a_long_packed_wav_file_costs_no_more_than_in_a_short_one(tmp_path, monkeypatch):
+    soundfile.write(path := tmp_path / "a.wav", SITE[:400_000], 16_000, "MS_ADPCM")
+    content = path.read_bytes()
+    path.write_bytes(content[:20_000] + b"\xff" * 600 + content[20_600:])
+    short = audio.read(path)
+    monkeypatch.setattr(containers, "_LONG_WAV_BYTES", 0)
+    np.testing.assert_array_equal(audio.read(path), short)
+
+
 def test_a_channel_wired_backwards_does_not_cancel_the_other(tmp_path):
     (tmp_path / "a.wav").write_bytes(sounds.wav(np.stack([SITE, -SITE], axis=1) / 2))
     np.testing.assert_allclose(audio.read(tmp_path / "a.wav"), SITE / 2, atol=1e-4)

@@ -63,14 +63,15 @@ class Post:
         self.saved_view, self.condition = self.health.anchor, camera.condition
         self.going: set[Incident] = set()
         self.unfilmed: list[tuple[Alert, Incident, float, Stream]] = []
-        self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = 0.0
+        self.tried_ts = self.looked_ts = self.due_ts = self.pictured_ts = self.written_ts = 0.0
+        self.owes_a_write = True
         self.lags_s: list[float] = []  # of each look that is not written yet
         self.zones: list[zones.Zone] = []
         self.recorder: Recorder | None = None
         self.feed = Feed(camera)
         self.feed.start()
 
-    def brief(self, camera: Camera, model: Model, inspections: set[int]) -> None:
+    def brief(self, camera: Camera, inspections: set[int]) -> None:
         """Take in what people have changed."""
         if not self.feed.serves(camera):
             self.feed.stopping.set()
@@ -81,12 +82,14 @@ class Post:
             self.health.aim(None)
         elif camera.view != self.camera.view:
             self.health.aim(_stored_view(camera))
+        self.camera = camera
+        self._record_for(inspections)
+
+    def use(self, model: Model) -> None:
         if model.folder != self.model.folder:
             self.write()  # under the name of the model that found it
             self.guard.switch(guard.eyes(model, lookers.THREADS))
             self.model = model
-        self.camera = camera
-        self._record_for(inspections)
 
     def _record_for(self, inspections: set[int]) -> None:
         if self.recorder and self.recorder.serves != inspections:
@@ -97,8 +100,8 @@ class Post:
             self.recorder.start()
 
     def is_due(self, now_ts: float) -> bool:
-        newest = self.feed.newest
-        return now_ts >= self.due_ts and newest is not None and newest[0] > self.looked_ts
+        newest, last_ts = self.feed.newest, max(self.tried_ts, self.looked_ts)
+        return now_ts >= self.due_ts and newest is not None and newest[0] > last_ts
 
     @property
     def turn_ts(self) -> float:
@@ -109,6 +112,8 @@ class Post:
 
     def next_look(self) -> Callable[[], Spotted]:
         """For any thread to run. `weigh` ends it, before the next."""
+        assert self.feed.newest
+        self.tried_ts = self.feed.newest[0]
         self.due_ts = max(self.due_ts + scene.EVERY_S, time.time())
         return partial(_spot, self.feed, self.guard.scene.spotter)
 
@@ -124,7 +129,7 @@ class Post:
         self.lags_s.append(time.time() - taken_ts)
         self.picture = partial(video.upright, frame, PICTURE_PX, enlarge=False)
         is_news = was != self.condition or any(x.raised_s == taken_ts for x in sight.incidents)
-        if is_news or taken_ts - self.written_ts >= _WRITE_EVERY_S:
+        if is_news or self.owes_a_write:
             self.write()
         every_s = 0.9 if snapshots.is_wanted(self.camera) else _UNSEEN_PICTURE_EVERY_S
         if taken_ts - self.pictured_ts >= every_s and not self.is_picturing:
@@ -139,9 +144,10 @@ class Post:
             self.is_picturing = False
 
     def tend(self, now_ts: float) -> None:
-        """Its looks write first, since all cameras writing here at once would hold them up."""
-        if self.has_failed or now_ts - self.written_ts >= _WRITE_EVERY_S + 1:
+        """A write is left to the next look, if one comes: all at once would hold looks up."""
+        if self.has_failed or self.owes_a_write:
             self.write()
+        self.owes_a_write = now_ts - self.written_ts >= _WRITE_EVERY_S
         self._film(now_ts - evidence.AFTER_S)
 
     def stop(self) -> None:
@@ -153,6 +159,7 @@ class Post:
     def write(self) -> None:
         """Only while this watcher holds the lease."""
         camera, self.written_ts, raised = self.camera, time.time(), []
+        self.owes_a_write = False
         state: dict[str, object] = {"condition": self.condition, "cause": self.feed.cause}
         if self.lags_s:
             state |= {"seen_ts": self.looked_ts, "lag_s": round(max(self.lags_s), 3)}

@@ -4,6 +4,7 @@ import gc
 import logging
 import math
 import os
+import sys
 import threading
 import time
 import uuid
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 
 TERM_S = 8
 _BRIEF_EVERY_S, _CALM_S = 1, 30
-_CLIPS_NICENESS = 10  # which on Linux is that thread's alone: a clip can wait, and a look cannot
+# A clip can wait, and a look cannot. Only on Linux is a thread's niceness its own.
+_CLIPS_NICENESS = 5 if sys.platform == "linux" else 0
 
 logger = logging.getLogger(__name__)
 
@@ -59,9 +61,8 @@ class Watcher:
             else:
                 stopping.wait(_BRIEF_EVERY_S)
         self._release(set(self.posts))
-        self.clips.shutdown()
-        self.pictures.shutdown()
-        _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
+        with self.clips, self.pictures:  # which are waited for, whatever the database does
+            _cameras().filter(lease=self.lease).update(lease=None, lease_until_ts=0)
 
     def look(self) -> None:
         self.lookers.begin(self.posts.values())
@@ -117,14 +118,15 @@ class Watcher:
     def _tend_all(self, cameras: list[Camera], new_post: type[Post]) -> None:
         """Of one project, which is asked once for what people have changed."""
         prefetch_related_objects(cameras, "zones")
-        model, served = senses.model_in_use(SENSE), filming.served()
+        model, served = cache(partial(senses.model_in_use, SENSE)), filming.served()
         later, aside = partial(_on, self.clips), partial(_on, self.pictures)
 
         def tend(camera: Camera) -> None:
             if camera.pk not in self.posts:
-                self.posts[camera.pk] = new_post(camera, model, later, aside)
-            self.posts[camera.pk].brief(camera, model, served[camera.pk])
-            self.posts[camera.pk].tend(time.time())
+                self.posts[camera.pk] = new_post(camera, model(), later, aside)
+            (post := self.posts[camera.pk]).brief(camera, served[camera.pk])
+            post.tend(time.time())
+            post.use(model())  # last: if it cannot be loaded, the one before goes on watching
 
         for camera in cameras:
             _for(camera, partial(tend, camera))

@@ -42,12 +42,13 @@ class Eyes:
 
 
 def eyes(model: cards.Model, at_once: int = 1) -> Eyes:
-    """So many threads can search pictures with them at once."""
+    """`at_once` is how many threads may search pictures with them at the same time."""
     return _eyes(model.folder, model.card.sha256, at_once)
 
 
 def starter_detector() -> Detector:
-    """For the other senses, which find people with it."""
+    """For the other senses, which find people with it. In a watcher it is a second copy, so
+    that filming an inspection takes no camera's turn."""
     return eyes(cards.starter("excavation")).detector
 
 

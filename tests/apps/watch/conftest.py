@@ -48,10 +48,13 @@ class Watch:
                 its.feed.newest = self.now, av.VideoFrame.from_ndarray(pixels)
                 its.feed.stream = SimpleNamespace(replay=lambda _: iter(self.frames[-30:]))
                 self.frames.append(its.feed.newest)
-                self.watcher.look()
-                while self.watcher.lookers.going:
-                    self.watcher.look()
+                self.finish_looks()
             unwatched.sweep(settles_s=0)
+
+    def finish_looks(self):
+        self.watcher.look()
+        while self.watcher.lookers.going:
+            self.watcher.look()
 
     def state(self):
         return self.acme.get(f"cameras/{self.id}/")["state"]

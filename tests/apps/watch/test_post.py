@@ -1,13 +1,19 @@
 """The watch over one camera."""
 
 import errno
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from apps.cameras.models import Camera
 from apps.files.places import Place
+from apps.recordings import senses
+from apps.watch import service
 from apps.zones import unwatched
+from ml import cards
+from ml.errors import BadInputError
 from tests.cameras import TRENCH, UNDER_THE_TRACKS
 
 
@@ -106,3 +112,40 @@ def test_a_camera_goes_ahead_of_the_others_once_its_machine_stirs(watch, dig):
     assert post.turn_ts == post.due_ts
     site.show(dig[20:26])
     assert post.turn_ts < post.due_ts
+
+
+def test_a_model_that_cannot_be_loaded_leaves_the_last_one_watching(watch, dig, acme, monkeypatch):
+    site = watch(UNDER_THE_TRACKS)
+    site.show(dig[14:18])
+    monkeypatch.setattr(senses, "model_in_use", Mock(side_effect=BadInputError("damaged")))
+    monkeypatch.setattr(service.logger, "exception", complaint := Mock())
+    acme.post("zones/", camera=site.id, name="New", outline=TRENCH)
+    site.show(dig[18:48])
+    (alarm,) = acme.get("alerts/")
+    assert alarm["title"].endswith("New") and alarm["clip"] and complaint.called
+
+
+def test_a_look_that_ends_after_its_camera_is_paused_counts_for_nothing(watch, dig, acme):
+    site = watch()
+    site.show(dig[:2])
+    post, site.now = site.watcher.posts[site.id], site.now + 0.5
+    post.feed.newest = site.now, site.frames[0][1]
+    site.watcher.lookers.begin([post])
+    with acme.inside():
+        Camera.objects.update(is_paused=True)
+    site.watcher.brief()
+    site.finish_looks()
+    assert len(post.sights) == 2 and site.state() == "paused"
+
+
+def test_each_project_is_watched_with_its_own_model(watch, rival, monkeypatch):
+    site, starter = watch(), cards.starter("excavation")
+    theirs = rival.post("cameras/", name="Yard")["id"]
+    with rival.inside():
+        Camera.objects.update(sealed="an address")
+    own = replace(starter)
+    monkeypatch.setattr(
+        senses, "model_in_use", lambda _: own if Camera.objects.filter(pk=theirs) else starter
+    )
+    site.watcher.brief()
+    assert site.watcher.posts[theirs].model is own and site.watcher.posts[site.id].model is starter

@@ -64,10 +64,13 @@ def fill() -> None:
                 )
                 rows = zip(*(column.tolist() for column in found), strict=True)
                 connection.cursor().executemany(insert, [(project.pk, day.pk, *x) for x in rows])
-        marks = [{"label": "drilling", "start_s": 1, "end_s": 4}]
-        taught = {"sense": "sound", "state": "labelled", "is_ready": True, "marks": marks}
+        taught = {"sense": "sound", "state": "labelled", "is_ready": True}
         Example.objects.bulk_create(
-            Example(project=project, recording=day, name="clip", group=f"{n % 20}", **taught)
+            Example(
+                **{"project": project, "recording": day, "name": "clip", "group": f"{n % 20}"},
+                marks=[{"label": "drilling", "start_s": n / 1000, "end_s": 4}],
+                **taught,
+            )
             for n in range(EXAMPLES)
         )
 

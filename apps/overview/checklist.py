@@ -24,8 +24,9 @@ def steps(organisation: Organisation, project: Project | None) -> list[Step]:
     if project:
         with tenancy.inside(project):
             has_sensor = Sensor.objects.exists() or Recording.objects.exists()
-            answered = Alert.objects.exclude(state__in=[Alert.State.OPEN, Alert.State.WITHDRAWN])
-            has_answered = answered.exists() or Alert.objects.exclude(acknowledged_at=None).exists()
+            has_answered = Alert.objects.exclude(
+                state__in=[Alert.State.OPEN, Alert.State.WITHDRAWN], acknowledged_at=None
+            ).exists()
     found = [
         Step(
             "Make a project for your site",

@@ -72,9 +72,12 @@ def labels(sense: str) -> list[str]:
     model = senses.in_use(sense)
     known = model.card.labels + model.card.needs_teaching if model else []
     known += senses.labels(STEPS) if sense == STEPS else []
-    named = Example.objects.filter(sense=sense).exclude(state=Example.State.SKIPPED)
-    used = (x for said in named.order_by().values_list("tags", "marks") for x in labels_in(*said))
-    return sorted({*known, *used})
+    named = Example.objects.filter(sense=sense).exclude(state=Example.State.SKIPPED).order_by()
+    tags, marks = (
+        [each for its in named.values_list(name, flat=True).distinct() for each in its or ()]
+        for name in ("tags", "marks")
+    )
+    return sorted({*known, *labels_in(tags, marks)})
 
 
 def label_of(sense: str, text: str) -> str:

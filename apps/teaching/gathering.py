@@ -3,6 +3,7 @@
 Each becomes an example that follows its source, until somebody edits it here.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -44,14 +45,14 @@ def gather(project: Project) -> None:
         is_asked = old.reason in (Reason.UNSURE, Reason.ALIKE)
         if not (old.revision or is_asked or old.source in told):  # its decision has been undone
             examples.discard(known.pop(old.source))
-    taken = {*known, *told}
+    taken, recent = {*known, *told}, _recent_doubts()
     for sense in SUBJECTS:
         asked = [
             e
             for e in known.values()
             if (e.sense, e.reason, e.state) == (sense, Reason.UNSURE, State.WAITING)
         ]
-        fresh = (each for each in _unsure(sense) if each.source not in taken)
+        fresh = (each for each in _unsure(sense, recent) if each.source not in taken)
         wanted += [each for _, each in zip(range(_MOST_UNSURE - len(asked)), fresh, strict=False)]
     if fresh_ones := [each for each in wanted if each.source not in known]:
         Example.objects.bulk_create(fresh_ones, ignore_conflicts=True)
@@ -169,18 +170,25 @@ def _pin_decisions() -> Iterator[Example]:
         yield example
 
 
-def _unsure(sense: str) -> Iterator[Example]:
+def _recent_doubts() -> dict[str, list[int]]:
+    """The keys of each sense's spans, the least sure first."""
+    newest = Span.objects.aggregate(pk=Max("pk", default=0))["pk"]
+    recent = Span.objects.filter(pk__gt=newest - _RECENT, score__lt=_UNSURE).exclude(label=NOT_WORN)
+    recent = recent.filter(decision=Decision.NONE, recording__is_practice=False)
+    found = defaultdict(list)
+    for sense, pk in recent.order_by("score").values_list("recording__sense", "pk"):
+        found[sense].append(pk)
+    return found
+
+
+def _unsure(sense: str, recent: dict[str, list[int]]) -> Iterator[Example]:
     if sense == TOOLS:
         pins = _pins().filter(decision=Decision.NONE, score__lt=_UNSURE).order_by("score")
         yield from (_of_pin(pin, Reason.UNSURE) for pin in pins[:200])
         return
-    newest = Span.objects.aggregate(pk=Max("pk", default=0))["pk"]
-    recent = Span.objects.filter(pk__gt=newest - _RECENT, recording__sense=sense, score__lt=_UNSURE)
-    recent = recent.filter(decision=Decision.NONE, recording__is_practice=False).exclude(
-        label=NOT_WORN
-    )
     footage = set()
-    for span in recent.prefetch_related("recording__project").order_by("score")[:200]:
+    spans = Span.objects.filter(pk__in=recent[sense][:200]).prefetch_related("recording__project")
+    for span in spans.order_by("score") if recent[sense] else ():
         if sense != STEPS:
             yield from [_of_span(span, Reason.UNSURE)] * (sense != CAMERA or _has_still(span))
         elif span.recording_id not in footage and not span.recording.is_live:

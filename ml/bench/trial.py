@@ -1,5 +1,8 @@
 """Runs both pipelines on one input, each in a process of its own, on one thread and warmed up.
 
+They take turns on one core, and the quicker goes round again until the slower has finished. So
+whatever slows the machine slows both.
+
 A case is a module with `record`, which makes the input, `load`, which gives our pipeline, and
 `accuracy`. The module of the same name in `stock` has the other `load`.
 """
@@ -11,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -70,25 +75,43 @@ def measured(name: str, minutes: float, *sides: str) -> tuple[Work, dict[str, di
     with tempfile.TemporaryDirectory() as folder:
         work = import_module(modules["ours"]).record(Path(folder), minutes, **more)
         (Path(folder) / "work").write_bytes(pickle.dumps((work.warm_up, work.inputs)))
-        return work, {side: _apart(modules[side], folder) for side in sides}
+        with ThreadPoolExecutor() as threads:
+            chosen = [modules[side] for side in sides]
+            results = threads.map(partial(_apart, Path(folder), chosen), chosen)
+            return work, dict(zip(sides, results, strict=True))
 
 
-def _apart(module: str, folder: str) -> dict[str, Any]:
-    command = [sys.executable, "-P", "-m", __name__, module, folder]
+def _apart(folder: Path, modules: list[str], module: str) -> dict[str, Any]:
+    others = [each for each in modules if each != module]
+    command = [sys.executable, "-P", "-m", __name__, str(folder), module, *others]
     env = os.environ | _ONE_THREAD | {"CUDA_VISIBLE_DEVICES": "-1"}
     if subprocess.run(command, env=env, stdout=subprocess.DEVNULL).returncode:
+        for stage in ("ready", "done"):  # so that the other stops
+            (folder / f"{module}.{stage}").touch()
         raise BadInputError(f"{module} failed. The cause is printed above.")
-    return json.loads((Path(folder) / "result").read_bytes())
+    return json.loads((folder / f"{module}.json").read_bytes())
 
 
-def _timed(module: str, folder: Path) -> None:
+def _timed(folder: Path, module: str, *others: str) -> None:
+    def are_all(stage: str) -> bool:
+        (folder / f"{module}.{stage}").touch()
+        return all((folder / f"{each}.{stage}").exists() for each in others)
+
     warm_up, inputs = pickle.loads((folder / "work").read_bytes())
     pipeline = import_module(module).load(folder)
     pipeline(warm_up)
-    began = time.process_time()
-    found = list(map(pipeline, inputs))
-    result = {"cpu_s": time.process_time() - began, "peak_mb": _peak_mb(), "found": found}
-    (folder / "result").write_text(json.dumps(result))
+    while not are_all("ready"):
+        time.sleep(0.05)
+    if sys.platform == "linux":
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), {max(os.sched_getaffinity(0))})
+    began, rounds = time.process_time(), 1
+    result = {"found": list(map(pipeline, inputs)), "peak_mb": _peak_mb()}
+    while not are_all("done"):
+        rounds += 1
+        list(map(pipeline, inputs))
+    result["cpu_s"] = (time.process_time() - began) / rounds
+    (folder / f"{module}.json").write_text(json.dumps(result))
 
 
 def _peak_mb() -> int:
@@ -99,4 +122,4 @@ def _peak_mb() -> int:
 
 
 if __name__ == "__main__":
-    _timed(sys.argv[1], Path(sys.argv[2]))
+    _timed(Path(sys.argv[1]), *sys.argv[2:])

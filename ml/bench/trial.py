@@ -103,8 +103,8 @@ def _timed(folder: Path, module: str, *others: str) -> None:
     while not are_all("ready"):
         time.sleep(0.05)
     if sys.platform == "linux":
-        for thread in os.listdir("/proc/self/task"):
-            os.sched_setaffinity(int(thread), {max(os.sched_getaffinity(0))})
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
     began, rounds = time.process_time(), 1
     result = {"found": list(map(pipeline, inputs)), "peak_mb": _peak_mb()}
     while not are_all("done"):

@@ -57,8 +57,7 @@ def filmed(number: int, detector: Detector, rigs: Sequence[Rig], backdrops: Back
     said = np.zeros_like(truth)
     for look, view in enumerate(views):
         time_s, pixels = look * scene.EVERY_S, view(spotting.LONGEST_PX)
-        changed = watched.spotter.see(time_s, pixels, view)
-        watched.cues(time_s, changed, np.array(pixels.shape[1::-1]))
+        watched.cues(time_s, pixels, watched.spotter.see(time_s, pixels, view))
         newest = [track.looks[-1] for track in watched.machines]
         rows = [each.rows for each in newest if each.time_s == time_s]
         said[look] = max(rows, key=lambda its: its[:, 4].sum(), default=0)

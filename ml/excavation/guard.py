@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from ml import cards
 from ml.detection.boxes import Boxes, Pixels
 from ml.detection.detector import Detector
@@ -84,7 +82,7 @@ class Guard:
 
     def weigh(self, time_s: float, pixels: Pixels, changed: Pixels) -> Sight:
         """Once its spotter has seen them."""
-        cues = self.scene.cues(time_s, changed, np.array(pixels.shape[1::-1]))
+        cues = self.scene.cues(time_s, pixels, changed)
         found = self.scene.spotter.found
         shown = found[(found.scores >= self.eyes.least_score) & (found.labels != MACHINE)]
         return Sight(

@@ -51,8 +51,9 @@ class Scene:
         self.sorted: Boxes | None = None  # what was last sorted into `parts`
         self.parts: dict[Track, Floats] = {}  # of each machine in view
 
-    def cues(self, time_s: float, changed: Pixels, size: Floats) -> list[Cue]:
-        """Once the spotter has seen a picture of that size, and found what has changed."""
+    def cues(self, time_s: float, pixels: Pixels, changed: Pixels) -> list[Cue]:
+        """Once the spotter has seen the picture, and found what has changed."""
+        size = np.array(pixels.shape[1::-1])
         cues = [*self._worker_cues(time_s, changed), *self._machine_cues(time_s, changed)]
         return [
             Cue(

@@ -1,4 +1,4 @@
-"""Runs models: on a GPU with PyTorch, or else on the CPU with OpenVINO.
+"""Runs models: on a GPU with PyTorch, or else on the CPU with OpenVINO or ONNX Runtime.
 
 For the CPU a model is exported on first use, by another process, so the worker never holds torch.
 """
@@ -31,7 +31,7 @@ Engine = Callable[[Inputs], Outputs]
 
 GPU_BATCH = 16
 _EXPORTING = [sys.executable, "-P", "-m", "ml.exporting"]
-_EXPORT_FORMAT = 5  # raise it when exports change, or a cached one would be used
+_EXPORT_FORMAT = 6  # raise it when exports change, or a cached one would be used
 
 
 class Network(Protocol):
@@ -81,14 +81,15 @@ class Session:
     def __init__(
         self,
         network: Network | Path,
-        threads: int = 1,
         at_once: int = 1,
         batch: int = 1,
         is_half: bool = False,
+        has_many_sizes: bool = False,
     ) -> None:
         """`batch` is what suits a CPU: one, unless the examples are tiny. `is_half` lets a GPU
-        work in half precision, which suits networks for pictures."""
-        self._engine, size = _engine(network, threads, at_once, batch, is_half)
+        work in half precision, which suits networks for pictures. With `has_many_sizes`, any
+        number of threads can call `at_once`."""
+        self._engine, size = _engine(network, at_once, batch, is_half, has_many_sizes)
         self.batches = Halving(size)
 
     def run_all(self, *inputs: NDArray[Any]) -> Outputs:
@@ -114,7 +115,7 @@ def _stacked(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _engine(
-    network: Network | Path, threads: int, at_once: int, batch: int, is_half: bool
+    network: Network | Path, at_once: int, batch: int, is_half: bool, has_many_sizes: bool
 ) -> tuple[Engine, int]:
     """With its first size of batch. A file is in a format that only OpenVINO reads."""
     if not isinstance(network, Path) and devices.is_cuda():
@@ -122,6 +123,10 @@ def _engine(
 
         return pytorch.Engine(network.module(), is_half), max(batch, GPU_BATCH)
     stored = network if isinstance(network, Path) else network.onnx()
+    if has_many_sizes:
+        from ml.engines import onnx_runtime
+
+        return onnx_runtime.Engine(stored), batch
     from ml.engines import open_vino
 
-    return open_vino.Engine(stored, threads, at_once, batch), batch
+    return open_vino.Engine(stored, at_once, batch), batch

@@ -20,7 +20,6 @@ from apps.files.places import Place
 from apps.live.events import publish
 from apps.recordings import senses
 from apps.recordings.models import Recording
-from apps.watch import lookers
 from apps.watch.feed import Feed
 from apps.watch.recorder import Recorder
 from apps.zones import evidence, incidents, ledger
@@ -56,7 +55,7 @@ class Post:
     def __init__(self, camera: Camera, model: Model, later: Later, aside: Later) -> None:
         self.aside, self.is_picturing, self.has_failed = partial(aside, camera), False, False
         self.camera, self.later, self.model = camera, later, model
-        self.guard = guard.Guard(guard.eyes(self.model, lookers.THREADS), [])
+        self.guard = guard.Guard(guard.eyes(self.model), [])
         self.health = Health(_stored_view(camera))
         self.ledger = Ledger()
         self.sights = evidence.memory()
@@ -88,7 +87,7 @@ class Post:
     def use(self, model: Model) -> None:
         if model.folder != self.model.folder:
             self.write()  # under the name of the model that found it
-            self.guard.switch(guard.eyes(model, lookers.THREADS))
+            self.guard.switch(guard.eyes(model))
             self.model = model
 
     def _record_for(self, inspections: set[int]) -> None:

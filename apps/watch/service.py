@@ -138,7 +138,7 @@ def _prepared() -> type[Post]:
     from apps.watch.post import Post
     from ml.excavation import guard
 
-    guard.eyes(cards.starter(SENSE), lookers.THREADS)
+    guard.eyes(cards.starter(SENSE))
     reverse("projects")  # an alert has links, and the first link imports every page's code
     gc.freeze()  # or now and then all of that is searched for rubbish
     return Post

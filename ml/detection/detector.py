@@ -24,20 +24,16 @@ class Detector:
     """`rivals` are classes of which one thing can have only one, such as a worker's postures."""
 
     def __init__(
-        self,
-        network: runtime.Network,
-        labels: Sequence[str],
-        rivals: Sequence[str] = (),
-        at_once: int = 1,
+        self, network: runtime.Network, labels: Sequence[str], rivals: Sequence[str] = ()
     ) -> None:
-        self.session = runtime.Session(network, at_once=at_once, is_half=True)
+        self.session = runtime.Session(network, is_half=True, has_many_sizes=True)
         self.labels, self.rivals = np.array(labels), rivals
         self.is_rival = np.isin(self.labels, rivals)
 
     @staticmethod
-    def of(model: Model, at_once: int = 1) -> Detector:
+    def of(model: Model) -> Detector:
         saved = runtime.Saved(model, "ml.detection.export")
-        return Detector(saved, model.card.labels, model.card.network["rivals"], at_once)
+        return Detector(saved, model.card.labels, model.card.network["rivals"])
 
     def look(self, pixels: Pixels, longest_px: int, floor: float = FLOOR) -> Boxes:
         """One pass, with the picture scaled to `longest_px`: what live video can afford."""

@@ -17,7 +17,12 @@ class _Exported(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         logits, sides = self.inner.logits(pictures.permute(0, 3, 1, 2).float()), 4 * network.BINS
-        return torch.cat([self.inner.head.dfl(logits[:, :sides]), logits[:, sides:].sigmoid()], 1)
+        # The head's `dfl`, whose softmax across the bins is ten times as slow as this.
+        bins = logits[:, :sides].reshape(logits.shape[0], 4, network.BINS, -1).float()
+        weights = (bins - bins.amax(2, keepdim=True)).exp()
+        reach = torch.arange(network.BINS, device=bins.device)[:, None]
+        cells = (weights * reach).sum(2) / weights.sum(2)
+        return torch.cat([cells, logits[:, sides:].sigmoid()], 1)
 
 
 def of(trained: network.Network) -> Export:

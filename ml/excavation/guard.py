@@ -39,23 +39,19 @@ class Eyes:
     least_score: float  # for a box to be shown
 
 
-def eyes(model: cards.Model, at_once: int = 1) -> Eyes:
-    """`at_once` is how many threads may search pictures with them at the same time."""
-    return _eyes(model.folder, model.card.sha256, at_once)
+def eyes(model: cards.Model) -> Eyes:
+    return _eyes(model.folder, model.card.sha256)
 
 
 def starter_detector() -> Detector:
-    """For the other senses, which find people with it. In a watcher it is a second copy, so
-    that filming an inspection takes no camera's turn."""
+    """For the other senses, which find people with it."""
     return eyes(cards.starter("excavation")).detector
 
 
 @lru_cache(8)
-def _eyes(folder: Path, sha256: str, at_once: int) -> Eyes:
+def _eyes(folder: Path, sha256: str) -> Eyes:
     model = cards.load(folder, "excavation")
-    return Eyes(
-        Detector.of(model, at_once), Forest.of(model, "action"), model.card.thresholds["box"]
-    )
+    return Eyes(Detector.of(model), Forest.of(model, "action"), model.card.thresholds["box"])
 
 
 class Guard:

@@ -36,9 +36,9 @@ class Tool:
 
 class Finder:
     def __init__(self, model: cards.Model) -> None:
-        self.detector, self.labels = Detector.of(model, THREADS), model.card.labels
+        self.detector, self.labels = Detector.of(model), model.card.labels
         self.classifier = runtime.Session(
-            runtime.Saved(model, "ml.tools.export"), 1, THREADS, is_half=True
+            runtime.Saved(model, "ml.tools.export"), THREADS, is_half=True
         )
 
     def in_photo(self, pixels: Pixels, least: float) -> list[Tool]:

@@ -93,7 +93,7 @@ class MjpegServer(ThreadingHTTPServer):
 
     def __init__(self, path, elsewhere=""):
         super().__init__(("127.0.0.1", 0), _Mjpeg)
-        frames = video.thinned(video.frames(path), 0.5)
+        frames = video.frames(path, 0.5)
         self.jpegs = [pictures.jpeg(video.upright(frame, 320)) for _, frame in frames][:6]
         self.url, self.elsewhere, self.asked = f"http://127.0.0.1:{self.server_port}", elsewhere, []
         threading.Thread(target=self.serve_forever, daemon=True).start()

@@ -83,7 +83,7 @@ class _Reading:
         return Footage.Kind.PHOTO, Header(PHOTO_S, pictures.tags(self.path))
 
     def _pictures(self, header: Header) -> Iterator[tuple[float, Pixels]]:
-        thinned = video.thinned(video.frames(self.path), _PREVIEW_EVERY_S)
+        thinned = video.frames(self.path, _PREVIEW_EVERY_S)
         for number, (time_s, frame) in enumerate(thinned):
             self._report(time_s / (header.duration_s or math.inf))
             yield time_s if number else 0, video.upright(frame, pose.LONGEST_PX, enlarge=False)

@@ -168,7 +168,7 @@ def _poses(example: Example, given: Path | None, out: Path) -> Poses:
     if given.is_file() and not tables.is_table(given.name):
         if (video.probe(given).duration_s or 0) > LONGEST_S:
             raise BadInputError(_TOO_LONG)
-        timed = video.thinned(video.frames(given), 1 / 15)
+        timed = video.frames(given, 1 / 15)
         clips.write(
             out / "video.mp4",
             ((t, video.upright(x, _VIDEO_PX, enlarge=False)) for t, x in timed),
@@ -192,7 +192,7 @@ def _of_file(path: Path) -> Iterator[Pixels]:
     except pictures.NotAPictureError:
         if (duration_s := video.probe(path).duration_s or 0) > LONGEST_S:
             raise BadInputError(_TOO_LONG) from None
-        timed = video.thinned(video.frames(path), max(duration_s / MOST_FRAMES, 0.5))
+        timed = video.frames(path, max(duration_s / MOST_FRAMES, 0.5))
         for _, frame in islice(timed, MOST_FRAMES):
             yield video.upright(frame, _PICTURE_PX, enlarge=False)
 

@@ -1,8 +1,6 @@
 """Analyses uploaded video. Only workers import this module."""
 
 import time
-from collections import deque
-from collections.abc import Iterator
 from pathlib import Path
 
 from apps.alerts import services as alerts
@@ -18,10 +16,11 @@ from apps.zones import evidence, incidents, ledger
 from apps.zones.ledger import Ledger
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
-from ml.excavation import analyse, health, zones
+from ml.excavation import analyse, health, scene, zones
 from ml.excavation.guard import Sight
 from ml.excavation.rules import Incident
 from ml.media import video
+from ml.media.reel import Reel
 
 _PICTURE_PX = 800
 _WRITE_EVERY_S = 2
@@ -46,12 +45,12 @@ def _analyse(lease: Lease, recording: Recording, camera: Camera, path: Path) -> 
         cover.forget(recording)
         publish(camera.project, "camera", id=camera.pk)
     if recording.start_ts is not None:
-        _Review(lease, recording, has_moved).run(path, zones.widened(plain) if has_moved else plain)
+        _Review(lease, recording, path, has_moved).run(zones.widened(plain) if has_moved else plain)
 
 
 def _first_picture(path: Path) -> Pixels:
     """Past a fade from black, if there is one."""
-    for time_s, frame in video.thinned(video.frames(path), 1):
+    for time_s, frame in video.frames(path, 1):
         picture = video.upright(frame, _PICTURE_PX, enlarge=False)
         if time_s > 30 or not health.is_dark(picture):
             break
@@ -61,42 +60,32 @@ def _first_picture(path: Path) -> Pixels:
 class _Review:
     """One pass over a file, from its start. It replaces what earlier passes found."""
 
-    def __init__(self, lease: Lease, recording: Recording, has_moved: bool) -> None:
+    def __init__(self, lease: Lease, recording: Recording, path: Path, has_moved: bool) -> None:
         self.lease, self.recording, self.has_moved = lease, recording, has_moved
         self.model, self.zero_ts = senses.model_in_use(recording.sense), recording.extent[0]
         self.ledger, self.sights = Ledger(self.zero_ts), evidence.memory()
-        self.reel: deque[tuple[float, Pixels]] = deque()
+        self.looks = video.Reading(path, scene.EVERY_S)
+        self.reel = Reel(path, evidence.CLIP_EVERY_S, _PICTURE_PX)
         self.going: set[Incident] = set()
         self.known: set[Incident] = set()  # with an alert; the permitted are checked at each look
         self.alerts: set[Alert] = set()
-        self.unfilmed: list[tuple[Alert, Incident, float]] = []
-        self.written_s, self.read_s, self.written_at = 0.0, 0.0, time.monotonic()
+        self.written_s, self.written_at = 0.0, time.monotonic()
 
-    def run(self, path: Path, watched: list[zones.Zone]) -> None:
+    def run(self, watched: list[zones.Zone]) -> None:
         try:
-            for sight in analyse.sights(self._frames(path), self.model, watched):
+            for sight in analyse.sights(self.looks.frames(), self.model, watched):
                 self._see(sight)
         except BadInputError:
-            self._write(is_last=True)  # what came before the damage stands
+            self._write()  # what came before the damage stands
             raise
-        self._write(is_last=True)
+        self._write()
         with self.lease.commit():
-            services.note(self.recording, duration_s=self.read_s)
+            services.note(self.recording, duration_s=self.looks.read_s)
             earlier = Alert.objects.filter(source=self.recording.source, state__in=Alert.UNCLOSED)
             for alert in earlier.exclude(pk__in=[each.pk for each in self.alerts]):
                 alerts.withdraw(
                     alert, "With the zones and permits as they are now, the video does not show it."
                 )
-
-    def _frames(self, path: Path) -> Iterator[video.Timed]:
-        for time_s, frame in video.frames(path):
-            self.read_s = time_s + video.shown_for_s(frame)
-            if not self.reel or time_s - self.reel[-1][0] >= evidence.CLIP_EVERY_S - 1e-3:
-                self.reel.append((time_s, video.upright(frame, _PICTURE_PX, enlarge=False)))
-            self._film(time_s - evidence.AFTER_S)
-            while self.reel[0][0] < time_s - evidence.BEFORE_S - evidence.AFTER_S - 1:
-                self.reel.popleft()
-            yield time_s, frame
 
     def _see(self, sight: Sight) -> None:
         self.sights.append(sight)
@@ -105,12 +94,12 @@ class _Review:
         if self.going - self.known or time.monotonic() - self.written_at > _WRITE_EVERY_S:
             self._write()
 
-    def _write(self, is_last: bool = False) -> None:
-        recording, analysis = self.recording, self.lease.job.lease
-        with self.lease.commit(min(1, self.read_s / max(recording.duration_s, 1))):
-            if self.read_s > recording.duration_s:
-                services.note(recording, duration_s=self.read_s)
-            edges = self.zero_ts + self.written_s, self.zero_ts + self.read_s
+    def _write(self) -> None:
+        recording, analysis, read_s = self.recording, self.lease.job.lease, self.looks.read_s
+        with self.lease.commit(min(1, read_s / max(recording.duration_s, 1))):
+            if read_s > recording.duration_s:
+                services.note(recording, duration_s=read_s)
+            edges = self.zero_ts + self.written_s, self.zero_ts + read_s
             findings.clear_earlier(recording, analysis, *edges)
             self.ledger.write(recording, senses.version_of(self.model), analysis)
             reported = [
@@ -122,13 +111,13 @@ class _Review:
             if alert and alert not in self.alerts:
                 self.alerts.add(alert)
                 if alert.is_unclosed:
-                    evidence.keep_still(alert, incident, self.reel[-1][1], self.sights)
-                    self.unfilmed.append((alert, incident, self.sights[-1].time_s))
+                    self._keep_evidence(alert, incident)
         self.known |= {each for alert, each in reported if alert}
-        self.going, self.written_s, self.written_at = set(), self.read_s, time.monotonic()
-        if is_last:
-            self._film(self.read_s)
+        self.going, self.written_s, self.written_at = set(), read_s, time.monotonic()
 
-    def _film(self, raised_by_s: float) -> None:
-        while self.unfilmed and self.unfilmed[0][2] <= raised_by_s:
-            evidence.keep_clip(*self.unfilmed.pop(0), self.reel)
+    def _keep_evidence(self, alert: Alert, incident: Incident) -> None:
+        raised_s = self.sights[-1].time_s
+        around = self.reel.between(raised_s - evidence.BEFORE_S, raised_s + evidence.AFTER_S)
+        _, picture = min(around, key=lambda each: abs(each[0] - raised_s))
+        evidence.keep_still(alert, incident, picture, self.sights)
+        evidence.keep_clip(alert, incident, raised_s, around)

@@ -68,7 +68,7 @@ def watched(model, number, digs):
         frames = film.frames(rng, lit.astype(np.uint8), 1 / scene.EVERY_S)
         clips.write(path, zip(count(0, scene.EVERY_S), frames, strict=False))
     looks = deque(maxlen=10)
-    for sight in analyse.sights(video.frames(path), model, [zone]):
+    for sight in analyse.sights(video.frames(path, scene.EVERY_S), model, [zone]):
         looks.append(sight)
         is_due = not digs or sight.time_s >= film.digs[0][0] - 2
         if is_due and any(each.kind == "digging" or not digs for each in sight.incidents):

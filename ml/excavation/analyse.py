@@ -16,8 +16,9 @@ from ml.media import pictures, video
 
 
 def sights(frames: Iterable[video.Timed], model: Model, zones: Sequence[Zone]) -> Iterator[Sight]:
+    """Of frames that are EVERY_S apart."""
     watch = guard.Guard(guard.eyes(model), zones)
-    for some in watch.eyes.detector.session.batches.gathered(video.thinned(frames, scene.EVERY_S)):
+    for some in watch.eyes.detector.session.batches.gathered(frames):
         shown = {time_s: video.upright(frame, spotting.LONGEST_PX) for time_s, frame in some}
         watch.scene.spotter.look_ahead(shown)
         for time_s, frame in some:
@@ -45,7 +46,7 @@ def _of_video(
 ) -> dict[str, Any]:
     stated_s, time_s = video.probe(path).duration_s, 0.0
     work, incidents = [], dict[Incident, None]()
-    for sight in sights(video.frames(path), model, [Zone(0, outline)]):
+    for sight in sights(video.frames(path, scene.EVERY_S), model, [Zone(0, outline)]):
         time_s = sight.time_s
         work += sight.spans
         incidents |= dict.fromkeys(sight.incidents)

@@ -89,7 +89,7 @@ def run(
 def watch(model: Model, trial: Trial) -> dict[str, Any]:
     baseline, digs = Forest.of(model, "one_frame"), trial.film.digs
     looks, raised = [], dict[object, tuple[str, float]]()
-    for sight in analyse.sights(video.frames(trial.path), model, [trial.zone]):
+    for sight in analyse.sights(video.frames(trial.path, scene.EVERY_S), model, [trial.zone]):
         cues = [cue for cue in sight.cues if cue.kind == "digging"]
         alone = [baseline.chance(features.of_frame(scene.window_of(c.track)))[0] for c in cues]
         is_digging = any(start <= sight.time_s <= end for start, end in digs)

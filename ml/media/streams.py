@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
 from ml.errors import BadInputError
-from ml.media import video
+from ml.media import decoding, video
 from ml.media.video import Timed
 
 TIMEOUT_S = 6
@@ -78,7 +78,7 @@ class Stream:
                 packet.pts = packet.dts or 0
             self.clock.place(self._stamp_s(packet), now_ts := time.time())
             self._keep(packet)
-            for frame in video.decoded(self.track.codec_context, packet) if self.past else ():
+            for frame in decoding.decoded(self.track.codec_context, packet) if self.past else ():
                 good_ts = now_ts
                 yield min((frame.time or 0) + self.clock.offset_s, now_ts), frame
             if now_ts - good_ts > 2 * TIMEOUT_S:
@@ -100,7 +100,7 @@ class Stream:
         decoder.extradata, decoder.thread_count = self.extradata, 1
         packets = [packet for run in runs[first:] for packet in run]
         tick_s = float(packets[0].time_base) if packets else 0
-        decoded = (frame for each in [*packets, None] for frame in video.decoded(decoder, each))
+        decoded = (frame for each in [*packets, None] for frame in decoding.decoded(decoder, each))
         timed = (((frame.pts or 0) * tick_s + offset_s, frame) for frame in decoded)
         return (each for each in timed if each[0] >= from_ts)
 

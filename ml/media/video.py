@@ -10,13 +10,13 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from ml.detection.boxes import Pixels
 from ml.errors import BadInputError
 from ml.media import containers
+from ml.media.decoding import decoded, sparingly
 from ml.media.limits import MAX_DURATION_S, MAX_FRAME_PIXELS, TOO_LONG
 
 Timed = tuple[float, VideoFrame]
@@ -50,47 +50,78 @@ def frame_at(path: Path, time_s: float) -> VideoFrame:
     return last
 
 
-def frames(path: Path) -> Iterator[Timed]:
-    """In seconds from the first frame. A damaged stretch is a gap. Raises at the end if cut off."""
-    with _open(path) as (container, stream):
-        zero_s = _zero_s(stream)
-        last_s, end_s = -math.inf, 0.0
-        usual_s = 1 / float(stream.guessed_rate or 25)
-        for packet in container.demux(stream):
-            for frame in decoded(stream.codec_context, packet):
-                time_s = max(last_s + usual_s, 0) if frame.time is None else frame.time - zero_s
+def frames(path: Path, every_s: float = 0) -> Iterator[Timed]:
+    return Reading(path, every_s).frames()
+
+
+class Pace:
+    """Takes one frame in every so many seconds. To jump ahead, move `due_s`."""
+
+    def __init__(self, every_s: float) -> None:
+        self.every_s, self.due_s = every_s, -math.inf
+
+    def is_due(self, time_s: float) -> bool:
+        return time_s >= self.due_s - 1e-3
+
+    def takes(self, time_s: float) -> bool:
+        if is_due := self.is_due(time_s):
+            is_punctual = time_s < self.due_s + self.every_s / 2
+            self.due_s = (self.due_s if is_punctual else time_s) + self.every_s
+        return is_due
+
+
+class Reading(Pace):
+    """One pass through a file, which decodes only what the frames that it takes depend on."""
+
+    def __init__(self, path: Path, every_s: float) -> None:
+        super().__init__(every_s)
+        self.path, self.zero_s, self.key_s = path, 0.0, math.inf
+        self.read_s = 0.0  # until when the last frame that was decoded is shown
+
+    def frames(self) -> Iterator[Timed]:
+        """In seconds from the first. A damaged stretch is a gap. Raises at the end if cut off."""
+        with _open(self.path) as (container, stream):
+            self.zero_s, last_s = _zero_s(stream), -math.inf
+            usual_s = 1 / float(stream.guessed_rate or 25)
+            for frame in sparingly(stream.codec_context, container.demux(stream), self._wants):
+                time_s = (
+                    max(last_s + usual_s, 0) if frame.time is None else frame.time - self.zero_s
+                )
                 if time_s < last_s - 1:  # recordings joined end to end
-                    zero_s, time_s = zero_s + time_s - last_s - usual_s, last_s + usual_s
+                    self.zero_s += time_s - last_s - usual_s
+                    time_s = last_s + usual_s
                 if time_s > MAX_DURATION_S:
                     raise BadInputError(TOO_LONG)
                 if time_s > last_s:
-                    last_s, end_s = time_s, time_s + (shown_for_s(frame) or usual_s)
-                    yield time_s, frame
-        if not end_s:
-            raise BadInputError("The file holds no picture: its video track is empty or damaged.")
-        containers.check_whole(stream, end_s + usual_s)
+                    last_s, self.read_s = time_s, time_s + (shown_for_s(frame) or usual_s)
+                    if self.takes(time_s):
+                        yield time_s, frame
+            if not self.read_s:
+                raise BadInputError(
+                    "The file holds no picture: its video track is empty or damaged."
+                )
+            containers.check_whole(stream, self.read_s + usual_s)
+
+    def _wants(self, stamp_s: float, is_key: bool) -> bool:
+        """It falls into step with key frames that keep its time, since then the most is spared."""
+        time_s, step_s = stamp_s - self.zero_s, self.every_s
+        if is_key and self.read_s:
+            apart_s, self.key_s = time_s - self.key_s, time_s
+            if (
+                0 < step_s < apart_s < math.inf
+                and abs(math.remainder(apart_s, step_s)) < step_s / 20
+            ):
+                self.due_s += math.remainder(time_s - self.due_s, step_s)
+        return self.is_due(time_s)
 
 
 def shown_for_s(frame: VideoFrame) -> float:
-    return float((frame.duration or 0) * (frame.time_base or 0))
-
-
-def decoded(decoder: VideoCodecContext, packet: av.Packet | None) -> list[VideoFrame]:
-    try:
-        found = decoder.decode(packet)
-    except av.InvalidDataError, av.error.PatchWelcomeError, av.error.ArgumentError:
-        return []
-    for frame in found:
-        frame.opaque = float(decoder.sample_aspect_ratio or 1)
-    return found
+    return (frame.duration or 0) * float(frame.time_base or 0)
 
 
 def thinned(timed: Iterable[Timed], every_s: float) -> Iterator[Timed]:
-    due_s = -math.inf
-    for time_s, frame in timed:
-        if time_s >= due_s - 1e-3:
-            due_s = due_s + every_s if time_s < due_s + every_s / 2 else time_s + every_s
-            yield time_s, frame
+    pace = Pace(every_s)
+    return (each for each in timed if pace.takes(each[0]))
 
 
 def upright(frame: VideoFrame, longest_px: int, enlarge: bool = True) -> Pixels:

@@ -42,7 +42,7 @@ def from_video(path: Path, progress: Callable[[float], None]) -> Poses:
     header = video.probe(path)
     pictures = (
         (time_s, video.upright(frame, LONGEST_PX, enlarge=False))
-        for time_s, frame in video.thinned(video.frames(path), EVERY_S)
+        for time_s, frame in video.frames(path, EVERY_S)
     )
 
     def noted(found: Iterable[Frame]) -> Iterator[Frame]:

@@ -26,7 +26,7 @@ def frames(pictures: Iterable[tuple[float, Pixels]]) -> Iterator[Frame]:
 def from_video(path: Path, progress: Callable[[float], None]) -> Poses:
     if is_available():
         return footage.from_video(path, progress)
-    timed = video.thinned(video.frames(path), footage.EVERY_S)
+    timed = video.frames(path, footage.EVERY_S)
     return crew.follow(_empty(timed), video.probe(path).duration_s)
 
 

@@ -71,4 +71,4 @@ def watch(acme, clock, monkeypatch, caplog):
 
 @pytest.fixture(scope="module")
 def dig(rendered):
-    return [video.upright(f, 512) for _, f in video.thinned(video.frames(rendered("dig")), 0.5)]
+    return [video.upright(f, 512) for _, f in video.frames(rendered("dig"), 0.5)]

@@ -129,7 +129,6 @@ TEMPLATES = [
             "builtins": [
                 "apps.web.templatetags.ui",
                 "django.templatetags.static",
-                "lucide.templatetags.lucide",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -1,7 +1,7 @@
 """What people do to examples."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -65,19 +65,18 @@ def file_name(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name).lstrip(".")[-60:] or "file"
 
 
-def labels(sense: str) -> list[str]:
-    """What the model knows or lacks, and what people here have named."""
+def labels(sense: str, usable: Collection[str] | None = None) -> list[str]:
+    """What the model knows or lacks, and what people here have named. Given those of the `usable`
+    examples, it reads only the rest."""
     if sense == "excavation":
         return list(CAMERA_LABELS)
     model = senses.in_use(sense)
     known = model.card.labels + model.card.needs_teaching if model else []
     known += senses.labels(STEPS) if sense == STEPS else []
-    named = Example.objects.filter(sense=sense).exclude(state=Example.State.SKIPPED).order_by()
-    tags, marks = (
-        [each for its in named.values_list(name, flat=True).distinct() for each in its or ()]
-        for name in ("tags", "marks")
-    )
-    return sorted({*known, *labels_in(tags, marks)})
+    named = Example.objects.filter(sense=sense).exclude(state=Example.State.SKIPPED)
+    named = named if usable is None else named.exclude(Example.USABLE)
+    used = (x for said in named.order_by().values_list("tags", "marks") for x in labels_in(*said))
+    return sorted({*known, *used, *{*(usable or ())} - {BACKGROUND}})
 
 
 def label_of(sense: str, text: str) -> str:

@@ -16,7 +16,7 @@ _LEAST_S = 0.5  # of unmarked time, or it is only the edge of a mark
 
 
 def usable(rows: QuerySet[Example], sense: str) -> QuerySet[Example]:
-    rows = rows.filter(sense=sense, state=Example.State.LABELLED, is_ready=True).order_by("pk")
+    rows = rows.filter(Example.USABLE, sense=sense).order_by("pk")
     return rows.prefetch_related("project", "recording").defer("suggestions", "likeness")
 
 

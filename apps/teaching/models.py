@@ -39,6 +39,8 @@ class Example(InProject):
         UPLOAD = "upload", "Uploaded"
         UNSURE = "unsure", "The model was unsure"
 
+    USABLE = models.Q(state=State.LABELLED, is_ready=True)
+
     sense = models.CharField(max_length=20, choices=CHOICES)
     key = models.UUIDField(default=uuid.uuid4, unique=True)
     name = models.CharField(max_length=255)

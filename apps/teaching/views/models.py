@@ -54,14 +54,14 @@ def teach(request: PortalRequest, sense: str, **_: str) -> HttpResponse:
     )
     context = {
         "subject": subject,
-        "plan": planning.plan(sense),
+        "plan": (plan := planning.plan(sense)),
         "current": senses.promoted(sense),
         "training": Training.objects.filter(sense=sense).select_related("job", "model").first(),
         "waiting_count": _waiting(request).filter(sense=sense).count(),
         "coming": unready.filter(problem="").count(),
         "faulty": unready.exclude(problem="")[:10] if Right.DECIDE in request.rights else (),
         "parcels": _parcels(request, sense),
-        "labels": examples.labels(sense),
+        "labels": examples.labels(sense, plan.counts),
         "page": paginate(request, SiteModel.objects.filter(sense=sense), 10),
     }
     return render(request, "teaching/teach.html", context)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from fnmatch import fnmatch
+from functools import cache
 from typing import Any
 
 import segno
@@ -10,12 +11,14 @@ from django import template
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
+from lucide.templatetags.lucide import lucide
 
 from apps.web import times
 
 register = template.Library()
 register.filter("duration", times.in_words)
 register.filter("briefly", times.briefly)
+register.simple_tag(cache(lucide), name="lucide")  # which would build each icon's XML each time
 
 
 @register.filter

@@ -47,7 +47,7 @@ class Spotter:
         red, green, blue = cv2.split(cv2.absdiff(small, self.before))
         changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
         is_due = time_s - self.whole_s >= STILL_FOR_S
-        if not is_due and changed.sum() < _LEAST_CHANGED:
+        if not is_due and np.count_nonzero(changed) < _LEAST_CHANGED:
             return changed
         self.before, size = small, pixels.shape[1::-1]
         if (whole := self.ahead.pop(time_s, None)) is not None:

@@ -39,8 +39,10 @@ def sparingly(
         # Frames that follow a key frame may be shown before it, and depend on earlier ones.
         is_cut = packet.is_keyframe and not (is_join or (is_wanted and decoder.has_b_frames))
         if waiting and is_cut:
-            yield from decoded(decoder, None)
-            decoder.flush_buffers()
+            # Starting again costs as much as a frame, and H.264 in order can do without.
+            if decoder.has_b_frames or decoder.name != "h264":
+                yield from decoded(decoder, None)
+                decoder.flush_buffers()
             waiting, waiting_bytes = [], 0
         waiting.append(packet)
         waiting_bytes += packet.size

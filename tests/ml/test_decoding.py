@@ -17,6 +17,7 @@ ENCODINGS = {
     "phone.mp4": ("libx264", {"g": "24", "sc_threshold": "0"}),
     "phone.ts": ("libx264", {"g": "24", "sc_threshold": "0"}),
     "open.mkv": ("libx264", {"x264-params": "keyint=24:open-gop=1:scenecut=0:b-adapt=0"}),
+    "open.ts": ("libx264", {"x264-params": "keyint=24:open-gop=1:scenecut=0:bframes=0"}),
     "gradual.ts": ("libx264", {"x264-params": "keyint=24:intra-refresh=1:bframes=0"}),
     "hevc.mp4": ("libx265", {"x265-params": X265}),
     "hevc.ts": ("libx265", {"x265-params": f"{X265}:bframes=0"}),

@@ -111,15 +111,15 @@ def _windows(changed: Pixels, things: Floats, size: tuple[int, ...]) -> Floats |
         painted = int(cells.sum())
         for x1, y1, x2, y2 in (wanted / _CELL_PX).clip(0).tolist():
             cells[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)] = 1
-        windows = (_roomy(_blobs(cells), cells.shape[::-1]) * _CELL_PX).clip(0, size * 2)
+        windows = (_in_few_sizes(_blobs(cells), cells.shape[::-1]) * _CELL_PX).clip(0, size * 2)
         wanted = np.vstack([windows, things[boxes.shared(things, windows).any(1)] + margin])
     cost = (boxes.areas(windows) + _COST_OF_A_PASS_PX).sum()
     return windows if cost < _WORTHWHILE * np.prod(size) else None
 
 
-def _roomy(xyxy: Floats, room: tuple[int, ...]) -> Floats:
-    """In cells. The detector needs some ground round a small thing."""
-    sides = np.maximum(boxes.sizes(xyxy), 4)
+def _in_few_sizes(xyxy: Floats, room: tuple[int, ...]) -> Floats:
+    """In cells. The engine takes longer to prepare for a new size than to search a picture."""
+    sides = np.maximum(np.ceil(boxes.sizes(xyxy) / 2) * 2, 4)
     corners = np.minimum(xyxy[:, :2] - (sides - boxes.sizes(xyxy)) // 2, room - sides).clip(0)
     return np.hstack([corners, corners + sides])
 

@@ -29,6 +29,7 @@ class Spotter:
     def __init__(self, detector: Detector) -> None:
         self.detector, self.found = detector, Boxes()  # in pixels
         self.whole_s = -np.inf  # when the detector last saw all of it
+        self.patience_s = STILL_FOR_S  # with a picture in which nothing has changed
         self.before: Pixels | None = None  # the small picture that `found` is from
         self.ahead: dict[float, Boxes] = {}  # by time
 
@@ -46,13 +47,15 @@ class Spotter:
             self.before, self.whole_s = small, -np.inf
         red, green, blue = cv2.split(cv2.absdiff(small, self.before))
         changed = cv2.max(red, cv2.max(green, blue)) > _CHANGE
-        is_due = time_s - self.whole_s >= STILL_FOR_S
-        if not is_due and np.count_nonzero(changed) < _LEAST_CHANGED:
+        waited_s = time_s - self.whole_s
+        if waited_s < self.patience_s and np.count_nonzero(changed) < _LEAST_CHANGED:
             return changed
         self.before, size = small, pixels.shape[1::-1]
         if (whole := self.ahead.pop(time_s, None)) is not None:
             self.found, self.whole_s = _closer(self.detector, pixels, view, whole), time_s
-        elif is_due or (windows := _windows(changed, self.found.xyxy, size)) is None:
+        elif (
+            waited_s >= STILL_FOR_S or (windows := _windows(changed, self.found.xyxy, size)) is None
+        ):
             self.found, self.whole_s = detect(self.detector, pixels, view), time_s
         else:
             still = self.found[~boxes.shared(self.found.xyxy, windows).any(1)]
@@ -111,14 +114,14 @@ def _windows(changed: Pixels, things: Floats, size: tuple[int, ...]) -> Floats |
         painted = int(cells.sum())
         for x1, y1, x2, y2 in (wanted / _CELL_PX).clip(0).tolist():
             cells[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)] = 1
-        windows = (_in_few_sizes(_blobs(cells), cells.shape[::-1]) * _CELL_PX).clip(0, size * 2)
+        windows = (_roomy(_blobs(cells), cells.shape[::-1]) * _CELL_PX).clip(0, size * 2)
         wanted = np.vstack([windows, things[boxes.shared(things, windows).any(1)] + margin])
     cost = (boxes.areas(windows) + _COST_OF_A_PASS_PX).sum()
     return windows if cost < _WORTHWHILE * np.prod(size) else None
 
 
-def _in_few_sizes(xyxy: Floats, room: tuple[int, ...]) -> Floats:
-    """In cells. The engine takes longer to prepare for a new size than to search a picture."""
+def _roomy(xyxy: Floats, room: tuple[int, ...]) -> Floats:
+    """In cells. The detector does better with some ground round a thing."""
     sides = np.maximum(np.ceil(boxes.sizes(xyxy) / 2) * 2, 4)
     corners = np.minimum(xyxy[:, :2] - (sides - boxes.sizes(xyxy)) // 2, room - sides).clip(0)
     return np.hstack([corners, corners + sides])

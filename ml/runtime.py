@@ -87,8 +87,8 @@ class Session:
         has_many_sizes: bool = False,
     ) -> None:
         """`batch` is what suits a CPU: one, unless the examples are tiny. `is_half` lets a GPU
-        work in half precision, which suits networks for pictures. With `has_many_sizes`, any
-        number of threads can call `at_once`."""
+        work in half precision, which suits networks for pictures. `at_once` limits the threads
+        that run it together, unless it `has_many_sizes`."""
         self._engine, size = _engine(network, at_once, batch, is_half, has_many_sizes)
         self.batches = Halving(size)
 

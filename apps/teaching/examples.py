@@ -66,8 +66,8 @@ def file_name(name: str) -> str:
 
 
 def labels(sense: str, usable: Collection[str] | None = None) -> list[str]:
-    """What the model knows or lacks, and what people here have named. Given those of the `usable`
-    examples, it reads only the rest."""
+    """What the model knows or lacks, and what people here have named. If `usable` gives the labels
+    of the usable examples, only the others are read."""
     if sense == "excavation":
         return list(CAMERA_LABELS)
     model = senses.in_use(sense)

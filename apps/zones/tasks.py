@@ -118,6 +118,7 @@ class _Review:
     def _keep_evidence(self, alert: Alert, incident: Incident) -> None:
         raised_s = self.sights[-1].time_s
         around = self.reel.between(raised_s - evidence.BEFORE_S, raised_s + evidence.AFTER_S)
-        _, picture = min(around, key=lambda each: abs(each[0] - raised_s))
+        looked = raised_s, self.sights[-1].pixels  # in case damage keeps the reel from it
+        _, picture = min(around or [looked], key=lambda each: abs(each[0] - raised_s))
         evidence.keep_still(alert, incident, picture, self.sights)
         evidence.keep_clip(alert, incident, raised_s, around)

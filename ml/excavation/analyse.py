@@ -16,7 +16,7 @@ from ml.media import pictures, video
 
 
 def sights(frames: Iterable[video.Timed], model: Model, zones: Sequence[Zone]) -> Iterator[Sight]:
-    """Of frames that are EVERY_S apart."""
+    """The frames must already be thinned to one in EVERY_S."""
     watch = guard.Guard(guard.eyes(model), zones)
     watch.scene.spotter.patience_s += scene.EVERY_S  # the whole 3 s, as no look at a file is late
     for some in watch.eyes.detector.session.batches.gathered(frames):

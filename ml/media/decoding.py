@@ -29,29 +29,46 @@ def sparingly(
     cameras refresh their picture by degrees from each key frame, so none waits until two of them
     have come out whole, or while one has not.
     """
-    waiting, waiting_bytes, latest_s = list[av.Packet](), 0, -math.inf
+    waiting, waiting_bytes, last_s = list[av.Packet](), 0, -math.inf
     unproven, proven = set[int | None](), 0
+
+    def catch_up() -> Iterator[VideoFrame]:
+        nonlocal proven
+        for each in waiting:
+            unproven.update([each.pts] * each.is_keyframe)
+            for frame in decoded(decoder, each):
+                if frame.pict_type == PictureType.I and frame.pts in unproven:
+                    unproven.remove(frame.pts)
+                    proven += 1
+                yield frame
+        waiting.clear()
+
     for packet in packets:
-        stamp_s = math.inf if packet.pts is None else packet.pts * float(packet.time_base)
-        is_join = stamp_s < latest_s - 1  # of recordings, end to end
-        latest_s = stamp_s if is_join else max(latest_s, stamp_s)
-        is_wanted = is_join or wants(stamp_s, packet.is_keyframe)
+        before_s, last_s = last_s, _seconds(packet.dts, packet, last_s)
+        if last_s < before_s - 1:  # recordings joined end to end
+            yield from catch_up()
+            yield from _drained(decoder) if decoder.has_b_frames else ()
+            unproven.clear()
+            proven = 0
+        is_wanted = wants(_seconds(packet.pts, packet, math.inf), packet.is_keyframe)
         # Frames that follow a key frame may be shown before it, and depend on earlier ones.
-        is_cut = packet.is_keyframe and not (is_join or (is_wanted and decoder.has_b_frames))
-        if waiting and is_cut:
+        is_cut = packet.is_keyframe and not (is_wanted and decoder.has_b_frames)
+        if waiting and is_cut and packet.pts is not None:
+            waiting.clear()
             # Starting again costs as much as a frame, and H.264 in order can do without.
-            if decoder.has_b_frames or decoder.name != "h264":
-                yield from decoded(decoder, None)
-                decoder.flush_buffers()
-            waiting, waiting_bytes = [], 0
+            yield from _drained(decoder) if decoder.has_b_frames or decoder.name != "h264" else ()
+        waiting_bytes = packet.size + waiting_bytes * bool(waiting)
         waiting.append(packet)
-        waiting_bytes += packet.size
         if is_wanted or unproven or proven < 2 or waiting_bytes > _MOST_WAITING_BYTES:
-            for each in waiting:
-                unproven |= {each.pts} if each.is_keyframe else set()
-                for frame in decoded(decoder, each):
-                    if frame.pict_type == PictureType.I and frame.pts in unproven:
-                        unproven.remove(frame.pts)
-                        proven += 1
-                    yield frame
-            waiting, waiting_bytes = [], 0
+            yield from catch_up()
+
+
+def _drained(decoder: VideoCodecContext) -> list[VideoFrame]:
+    """The frames that it was holding back. It then starts afresh."""
+    frames = decoded(decoder, None)
+    decoder.flush_buffers()
+    return frames
+
+
+def _seconds(stamp: int | None, packet: av.Packet, otherwise_s: float) -> float:
+    return otherwise_s if stamp is None else stamp * float(packet.time_base)

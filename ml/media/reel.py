@@ -15,7 +15,8 @@ class Reel:
         self.frames, self.held = self.reading.frames(), deque[tuple[float, Pixels]]()
 
     def between(self, start_s: float, end_s: float) -> list[tuple[float, Pixels]]:
-        """Up to a frame past the end, or as far as the file goes. None starts before the last."""
+        """Up to a frame past the end, or as far as the file goes. A stretch must start no
+        earlier than the one before."""
         while self.held and self.held[0][0] < start_s:
             self.held.popleft()
         self.reading.due_s = max(self.reading.due_s, start_s)

@@ -103,7 +103,8 @@ class Reading(Pace):
             containers.check_whole(stream, self.read_s + usual_s)
 
     def _wants(self, stamp_s: float, is_key: bool) -> bool:
-        """It falls into step with key frames that keep its time, since then the most is spared."""
+        """It also moves `due_s` into step with key frames that lie a whole number of steps apart,
+        since then the most packets are dropped."""
         time_s, step_s = stamp_s - self.zero_s, self.every_s
         if is_key and self.read_s:
             apart_s, self.key_s = time_s - self.key_s, time_s

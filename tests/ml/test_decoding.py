@@ -64,6 +64,16 @@ def test_the_same_frames_are_picked_however_it_was_encoded(tmp_path, name):
         assert len(picked) > 3 and picked == seen(video.thinned(video.frames(path), every_s))
 
 
+@pytest.mark.parametrize("name", ["camera.ts", "phone.ts", "hevc.ts"])
+def test_a_joined_recording_that_starts_between_key_frames_is_read_to_its_end(tmp_path, name):
+    whole = drifting(tmp_path, name).read_bytes()
+    for cut in range(40, 140, 17):
+        (path := tmp_path / name).write_bytes(whole + whole[cut * 188 :])
+        every, picked = seen(video.frames(path)), seen(video.frames(path, 0.35))
+        assert 14 < every[-1][0] < 20 and picked == seen(video.thinned(video.frames(path), 0.35))
+        assert Reel(path, 0.35, 96).between(13, 14)[0][0] == pytest.approx(13, abs=0.05)
+
+
 def test_looks_fall_into_step_with_the_key_frames_of_a_joined_recording(tmp_path):
     path = drifting(tmp_path, "camera.ts")
     path.write_bytes(path.read_bytes() * 2)

@@ -192,11 +192,14 @@ class _Judge:
         task, until_ts = self.task, min(self.task.end_ts, now)
         work = self.observed.work(task.area_id, task.activities, (task.start_ts, until_ts))
         work_s = found_s if (found_s := length_s(work)) >= LEAST_S else 0
-        due = self.working(task.start_ts, until_ts)
-        due_s, seen_s = spans.length(due), self.seen_s(due)
-        is_seen = seen_s >= _ENOUGH * due_s
+        is_seen, due = (
+            self.is_observed(task.start_ts, until_ts),
+            self.working(task.start_ts, until_ts),
+        )
         over = self.overrun(every, now) if now > task.end_ts and (work_s or is_seen) else []
-        found = Progress(task, State.UNOBSERVED, due_s, seen_s, work_s + spans.length(over))
+        found = Progress(
+            task, State.UNOBSERVED, spans.length(due), self.seen_s(due), work_s + spans.length(over)
+        )
         if not found.work_s:
             if not is_seen:
                 return found
